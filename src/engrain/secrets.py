@@ -1,0 +1,106 @@
+"""Recognises credentials in text. Standard library only, since hooks use it too."""
+
+import re
+
+from engrain.errors import SecretRefused
+
+_TOKENS = re.compile(
+    r"""(?<![A-Za-z0-9])(?:
+        (?:AKIA|ASIA)[0-9A-Z]{16}(?![0-9A-Za-z])
+      | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{40,} | gl(?:pat|dt|rt|ptt)-[\w-]{20,}
+      | xox[abeprs]-[\w-]{16,} | xapp-\d-[\w-]{20,} | hooks\.slack\.com/services/T\w+/B\w+/\w{20,}
+      | [sr]k_(?:live|test)_[A-Za-z0-9]{16,} | whsec_[A-Za-z0-9]{24,}
+      | sk-(?:ant|proj|svcacct|admin|or)-[\w-]{32,} | sk-[A-Za-z0-9]{20,}
+      | AIza[\w-]{35} | ya29\.[\w-]{30,} | GOCSPX-[\w-]{24,}
+      | (?:npm|hf|gsk|r8|shpat|shpss|lin_api|ntn|sbp|dop_v1|dckr_pat)_[A-Za-z0-9]{26,} | dapi[0-9a-f]{32}
+      | pypi-AgE[\w-]{40,} | SG\.[\w-]{20,}\.[\w-]{30,} | hvs\.[\w-]{24,} | AGE-SECRET-KEY-1[0-9A-Z]{50,}
+      | engrain_pat_[\w-]{30,}
+      | (?<![_-])eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{16,}
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|[\w-]{1,20}: [^\n]{0,80}\n){0,40}[A-Za-z0-9+/]{16}"
+    r"|PuTTY-User-Key-File-\d: "
+)
+_URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}:([^\s/@]{1,200})@[\w\[]")
+_AUTHORIZATION = re.compile(r"\b(?:Bearer|(?i:authorization\W{1,4}(?:bearer|basic|token))) +([\w.~+/=-]{16,})")
+_PASSWORD_NAMES = r"pass(?:word|wd|phrase)|pwd|(?<=_)pass"
+_KEY_NAMES = r"secret|token|(?:api|access|secret|private|auth|account|signing|encryption|license)[ _-]?key"
+_ASSIGNED = re.compile(
+    rf"""(?:(?P<password>{_PASSWORD_NAMES})|{_KEY_NAMES})["'*`]{{0,2}}
+        (?: [ \t]{{0,4}}(?P<sign>:=|=>|[:=])\**[ \t]{{0,4}}
+          | (?:\ (?:for|of|on|to)(?:\ [\w.@-]{{1,40}}){{1,4}}?)?(?:\ (?:is|was)(?:\ now)?:?|:)\ )
+        (?P<quote>["'`]?)(?P<value>[^\s"'`]{{4,200}})""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"^[$%<{\[(*.…]|\.\.\.|…|xxxx|\*\*\*|example|placeholder|redacted|change-?_?me|dummy|\byour|_here|-here"
+    r"|^(?:my[_-]?)?(?:pass(?:word|wd)?|pwd|secret|token|pw|none|null|true|false|test|user|postgres|string)$",
+    re.IGNORECASE,
+)
+_REFERENCE = re.compile(
+    r"^(?:[~.]{0,2}/[\w./-]+|\w+://.*|(?:[a-z_.-]+/)+[\w.-]+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Za-z_][\w.]*[(\[].*"
+    r"|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[a-z]+:[a-z][\w/:.#-]*|\d+-[a-z]+|(?i:(?:sha|aes|rsa|[hre]s|argon|pbkdf|base|utf)-?\d+[a-z-]*))$"
+)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_CLUES = ("pass", "pwd", "secret", "token", "key")
+
+
+def find_secret(text: str) -> str | None:
+    """What sort of credential `text` seems to hold, if any."""
+    if _PRIVATE_KEY.search(text):
+        return "a private key"
+    if any(_is_random(match[0]) for match in _TOKENS.finditer(text)):
+        return "an access token"
+    if any(not _PLACEHOLDER.search(match[1]) for match in _URL_PASSWORD.finditer(text)):
+        return "a URL with a password"
+    lowered = text.lower()
+    if ("bearer" in lowered or "authorization" in lowered) and any(
+        _is_key(match[1]) for match in _AUTHORIZATION.finditer(text)
+    ):
+        return "an access token"
+    if any(clue in lowered for clue in _CLUES):
+        for match in _ASSIGNED.finditer(text):
+            value = match["value"] if match["quote"] else match["value"].rstrip(".,;:)]}")
+            if match["password"] and _is_password(
+                value, literal=bool(match["sign"] and match["quote"] in "\"'" and match["quote"])
+            ):
+                return "a password"
+            if _is_key(value):
+                return "a secret key"
+    return None
+
+
+def refuse_secrets(text: str, where: str) -> None:
+    if sort := find_secret(text):
+        raise SecretRefused(
+            f"{where} seems to hold {sort}, so nothing was saved. Remove it, or write a placeholder such as "
+            "${NAME} and say where the value is kept."
+        )
+
+
+def _is_random(value: str) -> bool:
+    return len(set(value[-16:])) > 4 and not re.search(r"example|xxxxx|placeholder|redacted", value, re.IGNORECASE)
+
+
+def _stands_for_something(value: str) -> bool:
+    return bool(_PLACEHOLDER.search(value) or _REFERENCE.match(value))
+
+
+def _is_password(value: str, literal: bool) -> bool:
+    if len(value) < 6 or _stands_for_something(value):
+        return False
+    has_letter = any(character.isalpha() for character in value)
+    unwordly = re.search(r"[\d!@#$%^&*+]", value) or len(re.findall(r"[a-z][A-Z]", value)) > 2
+    return literal or bool(unwordly and (has_letter or value.isdigit())) or value.count("-") >= 3
+
+
+def _is_key(value: str) -> bool:
+    if len(value) < 12 or _stands_for_something(value):
+        return False
+    if _UUID.fullmatch(value):
+        return True  # a bare UUID passes; this one was named as a key
+    # Generated keys keep switching between digits and cases; names and words do not.
+    switches = len(re.findall(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])", value))
+    return _is_random(value) and switches >= max(3, len(value) // 6)

@@ -1,0 +1,72 @@
+"""Settings, from one TOML file and `ENGRAIN_*` variables. Variables win."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from engrain.errors import Invalid
+from engrain.text import read_text
+
+NO_MODEL = "none"
+
+
+def settings_path() -> Path:
+    return Path(os.environ.get("ENGRAIN_CONFIG") or platformdirs.user_config_path("engrain", False) / "config.toml")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    db: str = Field(
+        default_factory=lambda: str(platformdirs.user_data_path("engrain", False) / "engrain.db"),
+        description="A SQLite file or a `postgresql://` URL. By default `engrain.db` in your data folder.",
+    )
+    model_dir: Path = Field(
+        default_factory=lambda: platformdirs.user_cache_path("engrain", False) / "models",
+        description="Where prepared models are kept. By default in your cache folder.",
+    )
+    embedding_model: str = Field(
+        "intfloat/e5-small-v2", description="A Hugging Face name, a folder, the endpoint's model, or `none`."
+    )
+    embedding_url: str | None = Field(None, description="An OpenAI-compatible endpoint, such as Ollama's `/v1`.")
+    embedding_api_key: str | None = Field(None, repr=False, description="Bearer token for that endpoint.")
+    rerank_model: str = Field(
+        "cross-encoder/ms-marco-MiniLM-L6-v2", description="A Hugging Face name, a folder, or `none`."
+    )
+    rerank_deadline: float = Field(1.5, gt=0, description="Seconds after which a search stops reranking.")
+    token_budget: int = Field(8000, ge=200, description="The most tokens that a search result takes.")
+    auto_links: int = Field(3, ge=0, le=10, description="How many related memories a new one is linked to.")
+    files: bool = Field(True, description="Offer the file operations.")
+    skills: bool = Field(True, description="Offer the skill operations.")
+    planning: bool = Field(True, description="Offer the plan and task operations.")
+
+    @classmethod
+    def load(cls, **overrides: Any) -> "Settings":
+        path = settings_path()
+        variables = {name: value for name in cls.model_fields if (value := os.environ.get(_variable(name)))}
+        try:
+            return cls(**{**_read_file(path), **variables, **overrides})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            source = _variable(name) if name in variables else f"`{name}` in {path}"
+            if problem["type"] == "extra_forbidden":
+                raise Invalid(f"{source} is not a setting. Settings are: {', '.join(cls.model_fields)}.") from None
+            raise Invalid(f"Correct the setting {source}: {problem['msg']}.") from None
+
+
+def _variable(name: str) -> str:
+    return f"ENGRAIN_{name.upper()}"
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        return {name.lower().replace("-", "_"): value for name, value in tomllib.loads(read_text(path)).items()}
+    except tomllib.TOMLDecodeError as error:
+        raise Invalid(f"{path} is not valid TOML: {error}. Correct that line.") from None

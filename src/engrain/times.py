@@ -1,0 +1,86 @@
+"""Instants are whole microseconds since 1970 in UTC. This module reads and writes them."""
+
+import re
+import time
+import warnings
+from datetime import UTC, date, datetime, timedelta
+
+from engrain.errors import Invalid
+
+FOREVER = 2**62
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_NUMERIC_DATE = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2\d{2,4}\b")
+_UNITS_BY_DIGITS = {9: SECOND, 10: SECOND, 12: 1000, 13: 1000, 15: 1, 16: 1}
+
+When = str | datetime | date
+
+
+def wall_clock() -> int:
+    return time.time_ns() // 1000
+
+
+def to_datetime(instant: int) -> datetime:
+    return _EPOCH + instant * _MICROSECOND
+
+
+def iso(instant: int) -> str:
+    return to_datetime(instant).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def iso_or_none(instant: int | None) -> str | None:
+    """An open end is shown as None."""
+    return None if instant is None or instant == FOREVER else iso(instant)
+
+
+def day(instant: int) -> str:
+    return to_datetime(instant).date().isoformat()
+
+
+def parse(value: When, name: str = "the time", *, day_first: bool | None = None) -> int:
+    """Read ISO 8601, an epoch number or a spelled-out date. Without a zone it is UTC; a bare date is its midnight."""
+    try:
+        moment = _read(value.strip(), name, day_first) if isinstance(value, str) else value
+        if not isinstance(moment, datetime):
+            moment = datetime(moment.year, moment.month, moment.day, tzinfo=UTC)
+        return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC) - _EPOCH) // _MICROSECOND
+    except (ValueError, ArithmeticError, Warning):
+        raise Invalid(f"{name} is not a date. Write it like 2026-03-01 or 2026-03-01T09:30:00Z.") from None
+
+
+def parse_optional(value: When | None, name: str) -> int | None:
+    return None if value is None or value == "" else parse(value, name)
+
+
+def _read(text: str, name: str, day_first: bool | None) -> datetime:
+    if text.isdigit() and len(text) in _UNITS_BY_DIGITS:
+        return to_datetime(int(text) * _UNITS_BY_DIGITS[len(text)])
+    if text.lower() == "now":
+        return to_datetime(wall_clock())
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return _read_spelled(text[:80], name, day_first)
+
+
+def _read_spelled(text: str, name: str, day_first: bool | None) -> datetime:
+    from dateutil import parser
+
+    numeric = _NUMERIC_DATE.match(text)
+    if numeric and day_first is None:
+        first, separator, second = int(numeric[1]), numeric[2], int(numeric[3])
+        day_first = separator == "."
+        if not day_first and first != second and max(first, second) <= 12:
+            raise Invalid(f"{name} {numeric[0]} could be day-first or month-first. Write it as YYYY-MM-DD.")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")  # an unknown zone name would be dropped with only a warning
+        # Parsing against two default years shows whether the text names a year itself.
+        one, other = (
+            parser.parse(text, dayfirst=bool(numeric and day_first), default=datetime(year, 1, 1, tzinfo=UTC))
+            for year in (2000, 2004)
+        )
+    if one != other:
+        raise ValueError("no year")
+    return one
