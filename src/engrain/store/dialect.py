@@ -1,0 +1,111 @@
+"""The seam between the two databases: connecting, locking, and the keyword and vector indexes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, Engine, Row, Table
+
+from engrain.errors import EngrainError
+from engrain.store.record import Json
+
+if TYPE_CHECKING:
+    from engrain.store.reader import Reader
+
+Ids = NDArray[np.int64]
+Floats = NDArray[np.float32]
+LOCK_TIMEOUT_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class VectorSpace:
+    """A model as the store knows it. Vectors of different spaces are never compared."""
+
+    id: int
+    dimensions: int
+    unrelated: float
+    paraphrase: float
+
+    def closeness(self, cosines: Floats) -> Floats:
+        """Cosines on a scale that means the same for every model: 0 is unrelated and 1 is a paraphrase."""
+        return (cosines - np.float32(self.unrelated)) / np.float32(self.paraphrase - self.unrelated)
+
+
+class Dialect(ABC):
+    name: str
+    location: str
+    """Where the database is, without any password."""
+    engine: Engine
+    vectors: Table
+
+    @abstractmethod
+    def begin_read(self, connection: Connection) -> None:
+        """Start a transaction that sees one snapshot."""
+
+    @abstractmethod
+    def begin_write(self, connection: Connection) -> Row[Any]:
+        """Start the only write transaction, and return the clock's row."""
+
+    @abstractmethod
+    def migrating(self) -> AbstractContextManager[Connection]:
+        """A transaction that no other migration overlaps."""
+
+    @abstractmethod
+    def before_upgrade(self, revision: str) -> None:
+        """Keep a copy of a database that is about to be migrated, where that is possible."""
+
+    @abstractmethod
+    def explain(self, error: BaseException) -> EngrainError:
+        """The driver's error as a refusal that names the cause."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Remove what erasure left of its bytes."""
+
+    @abstractmethod
+    def create_indexes(self, connection: Connection) -> None:
+        """Create the keyword and vector tables where they are missing."""
+
+    @abstractmethod
+    def damage(self, connection: Connection) -> Iterator[str]:
+        """What the database's own checks find wrong."""
+
+    @abstractmethod
+    def add_keywords(self, connection: Connection, passages: list[Json]) -> None: ...
+
+    @abstractmethod
+    def remove_passages(self, connection: Connection, ids: Sequence[int]) -> None:
+        """Take passages out of both indexes, before their rows are deleted."""
+
+    @abstractmethod
+    def postings(self, connection: Connection, term: str, after_id: int) -> Ids:
+        """Ids above `after_id` of the passages with this term, in order. A term that ends in `*` is a prefix."""
+
+    @abstractmethod
+    def add_space(self, connection: Connection, space: VectorSpace) -> None: ...
+
+    @abstractmethod
+    def add_vectors(self, connection: Connection, space: VectorSpace, ids: list[int], vectors: Floats, tx: int) -> None:
+        """Store unit vectors for passages that have none in this space."""
+
+    @abstractmethod
+    def nearest(self, db: "Reader", space: VectorSpace, vector: Floats, among: Ids, count: int) -> tuple[Ids, Floats]:
+        """The `count` passages of `among` (sorted) that are closest, with their cosines, in any order."""
+
+
+def positions_in(ordered: Ids, wanted: Ids) -> tuple[Ids, NDArray[np.bool_]]:
+    """Where in `ordered` those of `wanted` that it holds are, and which of `wanted` those are."""
+    if not len(ordered):
+        return ordered, np.zeros(len(wanted), np.bool_)
+    places = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
+    found = ordered[places] == wanted
+    return places[found], found
+
+
+def best(scores: Floats, count: int) -> Ids:
+    """Positions of the `count` highest scores, in any order."""
+    return np.arange(len(scores)) if len(scores) <= count else np.argpartition(scores, -count)[-count:]

@@ -1,0 +1,91 @@
+"""The one gate in: the checks on what is written and on who writes it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from engrain.errors import Forbidden, Invalid, TooLarge
+from engrain.secrets import refuse_secrets
+from engrain.store.caller import Caller, Scope
+from engrain.store.kinds import Kind
+from engrain.validation import explain
+
+MAX_DEPTH = 20
+MAX_PROPERTIES = 200
+MAX_VALUES = 20_000
+MAX_RECORD_BYTES = 1_000_000
+MAX_NAME_LENGTH = 200
+
+K = TypeVar("K", bound=Kind)
+
+
+def validated(kind: type[K], data: Mapping[str, object]) -> K:
+    if len(data) > MAX_PROPERTIES:
+        raise TooLarge(f"A record has at most {MAX_PROPERTIES} properties. Nest or drop some.")
+    check_text(data)
+    try:
+        return kind.model_validate(data)
+    except ValidationError as error:
+        raise explain(error) from None
+
+
+def check_text(data: Mapping[str, object]) -> None:
+    """Refuse data that is too big or deep, is not JSON, or holds a secret in any name or value."""
+    texts = []
+    for count, (field, text) in enumerate(_texts(data)):
+        if count > MAX_VALUES:
+            raise TooLarge(f"A record holds at most {MAX_VALUES:,} values. Save bulk data as a file.")
+        texts.append((field, text))
+    if len(to_json(data).encode()) > MAX_RECORD_BYTES:
+        raise TooLarge(f"A record holds at most {MAX_RECORD_BYTES:,} bytes. Split it, or save it as a file.")
+    for field, text in texts:
+        refuse_secrets(text, field)
+
+
+def _texts(value: object, field: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+    if depth > MAX_DEPTH:
+        raise TooLarge(f"Properties nest at most {MAX_DEPTH} levels deep. Flatten them.")
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            if len(str(name)) > MAX_NAME_LENGTH:
+                raise TooLarge(f"A property's name has at most {MAX_NAME_LENGTH} characters. Shorten it.")
+            yield "A property's name", str(name)
+            yield from _texts(item, field or f"`{name}`", depth + 1)
+            if isinstance(item, str) and " " not in item and name != "key":
+                yield field or f"`{name}`", f"{name}={item[:200]}"  # {"password": "..."} is an assignment too
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _texts(item, field, depth + 1)
+    else:
+        yield field, value if isinstance(value, str) else ""
+
+
+def to_json(data: object) -> str:
+    try:
+        text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        text.encode()
+    except UnicodeEncodeError:
+        raise Invalid("The text holds half of a Unicode character. Send it as valid UTF-8.") from None
+    except (TypeError, ValueError):
+        raise Invalid("Properties must be JSON: text, finite numbers, booleans, null, lists and objects.") from None
+    return text
+
+
+def check_name(name: str, what: str) -> None:
+    """For keys and labels."""
+    if not name.strip() or len(name) > MAX_NAME_LENGTH or not name.isprintable():
+        raise Invalid(f"`{what}` must be 1 to {MAX_NAME_LENGTH} printable characters.")
+    refuse_secrets(name, f"`{what}`")
+
+
+def check_permission(caller: Caller, scope: Scope) -> None:
+    if scope not in caller.writable_scopes:
+        whose = "personal" if scope == "personal" else "company"
+        raise Forbidden(f"Your access level ({caller.access}) cannot change {whose} memory. Ask an admin to raise it.")
+
+
+def check_interval(valid_from: int, valid_to: int) -> None:
+    if valid_to <= valid_from:
+        raise Invalid("`valid_to` must be later than `valid_from`. Correct one of them.")

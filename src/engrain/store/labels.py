@@ -1,0 +1,10 @@
+"""The link labels that Engrain itself gives a meaning. Any other label is an ordinary edge."""
+
+ABOUT = "ABOUT"
+"""From a record to an entity that it concerns, or to its project."""
+MENTIONED_IN = "MENTIONED_IN"
+"""From a record to its session."""
+RELATED_TO = "RELATED_TO"
+"""Between two memories. Its direction means nothing."""
+SUPERSEDES = "SUPERSEDES"
+"""From a record to the one that it replaced."""

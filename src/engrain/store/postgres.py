@@ -1,0 +1,160 @@
+"""PostgreSQL with pgvector: the store that several servers share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sqlalchemy import BigInteger, Connection, MetaData, Row, Table, create_engine, event, make_url, select
+from sqlalchemy.exc import ArgumentError
+
+from engrain.errors import EngrainError, Invalid, Unavailable
+from engrain.store.dialect import LOCK_TIMEOUT_SECONDS, Dialect, Floats, Ids, VectorSpace, best, positions_in
+from engrain.store.record import Json
+from engrain.store.tables import clock, key_part
+
+if TYPE_CHECKING:
+    from engrain.store.reader import Reader
+
+_INDEXES = (
+    "CREATE EXTENSION IF NOT EXISTS vector",
+    "CREATE TABLE IF NOT EXISTS keywords (passage_id bigint PRIMARY KEY, terms tsvector NOT NULL)",
+    # With fastupdate, every look-up would also scan a list of recent entries.
+    "CREATE INDEX IF NOT EXISTS keywords_by_term ON keywords USING gin (terms) WITH (fastupdate = off)",
+    """CREATE TABLE IF NOT EXISTS vectors (
+        passage_id bigint NOT NULL, model_id bigint NOT NULL, embedding halfvec NOT NULL,
+        PRIMARY KEY (passage_id, model_id))""",
+)
+_MIGRATION_LOCK = 0x656E677261696E
+_LOCK_CLOCK = select(clock).with_for_update()
+_EXACT_SCAN_LIMIT = 3000
+_MAX_SEARCH_WIDTH = 1000
+_MAX_INDEXED_DIMENSIONS = 4000
+_SESSION = (
+    f"SET lock_timeout = '{LOCK_TIMEOUT_SECONDS}s'",
+    # A replica that hangs while it holds the clock must not stop the others for good.
+    f"SET idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_SECONDS * 10}s'",
+    "SET jit = off",
+    "SET random_page_cost = 1.1",
+)
+
+
+class Postgres(Dialect):
+    name = "postgresql"
+    vectors = Table("vectors", MetaData(), key_part("passage_id", BigInteger), key_part("model_id", BigInteger))
+
+    def __init__(self, url: str) -> None:
+        try:
+            address = make_url(url).set(drivername="postgresql+psycopg")
+            self.engine = create_engine(
+                address,
+                pool_size=10,
+                max_overflow=30,
+                pool_pre_ping=True,
+                pool_use_lifo=True,
+                hide_parameters=True,
+                connect_args={"connect_timeout": 5},
+            )
+        except (ArgumentError, ValueError):
+            raise Invalid("The database URL is malformed. Write it as postgresql://user@host:5432/name.") from None
+        except ImportError:
+            raise Unavailable("PostgreSQL needs its driver. Install Engrain with the `postgres` extra.") from None
+        self.location = address.set(drivername="postgresql").difference_update_query(["password"]).render_as_string()
+        event.listen(self.engine, "connect", _configure)
+
+    def begin_read(self, connection: Connection) -> None:
+        connection.execution_options(isolation_level="REPEATABLE READ")
+
+    def begin_write(self, connection: Connection) -> Row[Any]:
+        return connection.execute(_LOCK_CLOCK).one()
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        with self.engine.begin() as connection:
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            yield connection
+
+    def before_upgrade(self, revision: str) -> None:
+        """Backups of a server are its operator's. The upgrade is one transaction."""
+
+    def explain(self, error: BaseException) -> EngrainError:
+        state = str(getattr(error, "sqlstate", None))
+        first_line = str(error).partition("\n")[0]
+        if state.startswith("22") or state == "54000":
+            return Invalid("A value is too large or holds a character that PostgreSQL cannot store. Correct it.")
+        if "vector" in first_line or "halfvec" in first_line:
+            fix = "Install pgvector 0.8 or later, and run CREATE EXTENSION vector as a superuser"
+        else:
+            fix = "Check the server and ENGRAIN_DB, then retry"
+        return Unavailable(f"PostgreSQL at {self.location} could not be used: {first_line}. {fix}.")
+
+    def scrub(self) -> None:
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM (SKIP_LOCKED) versions, passages, keywords, facets, blobs, records")
+
+    def create_indexes(self, connection: Connection) -> None:
+        for statement in _INDEXES:
+            connection.exec_driver_sql(statement)
+
+    def damage(self, connection: Connection) -> Iterator[str]:
+        missing = "SELECT count(*) FROM passages WHERE NOT EXISTS (SELECT FROM keywords WHERE passage_id = id)"
+        if count := connection.exec_driver_sql(missing).scalar():
+            yield f"{count} passages are missing from the keyword index"
+
+    def add_keywords(self, connection: Connection, passages: list[Json]) -> None:
+        statement = "INSERT INTO keywords VALUES (%s, array_to_tsvector(string_to_array(%s, ' ')))"
+        connection.exec_driver_sql(statement, [(passage["id"], passage["terms"]) for passage in passages])
+
+    def remove_passages(self, connection: Connection, ids: Sequence[int]) -> None:
+        for table in ("keywords", "vectors"):
+            connection.exec_driver_sql(f"DELETE FROM {table} WHERE passage_id = ANY(%(ids)s)", {"ids": list(ids)})
+
+    def postings(self, connection: Connection, term: str, after_id: int) -> Ids:
+        phrase = f"'{term[:-1]}':*" if term.endswith("*") else f"'{term}'"
+        statement = """SELECT string_agg(int8send(passage_id), '') FROM keywords
+            WHERE terms @@ %s::tsquery AND passage_id > %s"""
+        packed = connection.exec_driver_sql(statement, (phrase, after_id)).scalar()
+        return np.sort(np.frombuffer(packed or b"", ">i8").astype(np.int64))
+
+    def add_space(self, connection: Connection, space: VectorSpace) -> None:
+        if space.dimensions <= _MAX_INDEXED_DIMENSIONS:
+            connection.exec_driver_sql(
+                f"""CREATE INDEX IF NOT EXISTS vectors_of_model_{space.id} ON vectors
+                USING hnsw ((embedding::halfvec({space.dimensions})) halfvec_ip_ops) WHERE model_id = {space.id}"""
+            )
+
+    def add_vectors(self, connection: Connection, space: VectorSpace, ids: list[int], vectors: Floats, tx: int) -> None:
+        rows = [(passage_id, space.id, _literal(vector)) for passage_id, vector in zip(ids, vectors, strict=True)]
+        connection.exec_driver_sql("INSERT INTO vectors VALUES (%s, %s, %s::halfvec)", rows)
+
+    def nearest(self, db: "Reader", space: VectorSpace, vector: Floats, among: Ids, count: int) -> tuple[Ids, Floats]:
+        """The graph index serves while enough of its answers are in `among`; otherwise the scan is exact."""
+        width = max(count, 100) * db.clock.last_passage_id * 3 // (2 * max(len(among), 1))
+        if len(among) > _EXACT_SCAN_LIMIT and width <= _MAX_SEARCH_WIDTH:
+            db.connection.exec_driver_sql(f"SET LOCAL hnsw.ef_search = {width}")
+            ids, cosines = _closest(db, space, vector, width, f"embedding::halfvec({space.dimensions})", "")
+            _, allowed = positions_in(among, ids)
+            if allowed.sum() >= count:
+                chosen = best(cosines[allowed], count)
+                return ids[allowed][chosen], cosines[allowed][chosen]
+        listed = "{" + ",".join(map(str, among.tolist())) + "}"
+        return _closest(db, space, vector, count, "embedding", "AND passage_id = ANY(%(ids)s::bigint[])", ids=listed)
+
+
+def _closest(
+    db: "Reader", space: VectorSpace, vector: Floats, count: int, embedding: str, condition: str, **values: str
+) -> tuple[Ids, Floats]:
+    statement = f"""SELECT passage_id, {embedding} <#> %(vector)s::halfvec AS distance FROM vectors
+        WHERE model_id = {space.id} {condition} ORDER BY distance LIMIT {count}"""
+    rows = db.connection.exec_driver_sql(statement, {"vector": _literal(vector), **values}).all()
+    return np.array([row[0] for row in rows], np.int64), -np.array([row[1] for row in rows], np.float32)
+
+
+def _literal(vector: Floats) -> str:
+    return "[" + ",".join([f"{value:.5f}" for value in vector.tolist()]) + "]"
+
+
+def _configure(connection: Any, _: object) -> None:
+    for statement in _SESSION:
+        connection.execute(statement)
+    connection.commit()

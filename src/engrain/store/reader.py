@@ -1,0 +1,169 @@
+"""Reads, from one snapshot, on behalf of one caller."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, CursorResult, Executable, Row, func, select
+
+from engrain import times
+from engrain.errors import NotFound
+from engrain.store.caller import Caller
+from engrain.store.kinds import KINDS, Kind, Link
+from engrain.store.query import Query, select_records
+from engrain.store.record import Record, Version
+from engrain.store.tables import blobs, clock, records, spans, users, versions
+from engrain.times import FOREVER
+
+if TYPE_CHECKING:
+    from engrain.store.dialect import Dialect
+
+Direction = Literal["outgoing", "incoming", "both"]
+
+_COLUMNS = (
+    *records.c["id", "kind", "key", "label", "source_id", "target_id", "scope", "owner_id", "folder_id", "review"],
+    *records.c["version", "created_at", "updated_at", "deleted_at"],
+    *spans.c["number", "text_number", "valid_from", "valid_to", "tx_from", "tx_to"],
+    *versions.c["author_id", "client", "note", "data"],
+)
+_READ_CLOCK = select(clock)
+_IDS_PER_STATEMENT = 5000
+
+
+def batches(ids: Iterable[int]) -> list[tuple[int, ...]]:
+    """Databases limit how many parameters one statement takes."""
+    unique = tuple(dict.fromkeys(ids))
+    return [unique[start : start + _IDS_PER_STATEMENT] for start in range(0, len(unique), _IDS_PER_STATEMENT)]
+
+
+def key_hash(kind: str, key: str) -> str:
+    return hashlib.sha256(f"{kind}:{key}".encode()).hexdigest()
+
+
+class Reader:
+    """Every method applies the visibility rule. `execute` does not: build its statements with `select_records`."""
+
+    def __init__(self, connection: Connection, dialect: "Dialect", caller: Caller, state: Row[Any] | None = None):
+        self.connection = connection
+        self.dialect = dialect
+        self.caller = caller
+        self.clock = state or connection.execute(_READ_CLOCK).one()
+        # A wall clock that jumps back must not hide what is already stored.
+        self.now: int = max(times.wall_clock(), self.clock.tx)
+
+    def execute(self, statement: Executable, **parameters: Any) -> CursorResult[*tuple[Any, ...]]:
+        return self.connection.execute(
+            statement, {"now": self.now, **parameters} if statement.is_select else parameters
+        )
+
+    def find(
+        self,
+        query: Query,
+        *conditions: ColumnElement[bool],
+        limit: int | None = None,
+        offset: int = 0,
+        before_id: int | None = None,
+        after_id: int | None = None,
+        oldest_first: bool = False,
+        order_by: Sequence[ColumnElement[Any]] = (),
+    ) -> list[Record]:
+        """Matching records, newest first. Paging by `before_id` or `after_id` costs the same at any depth."""
+        statement, ids = select_records(self.caller, query, *_COLUMNS, with_data=True)
+        bounds = [*([] if before_id is None else [ids < before_id]), *([] if after_id is None else [ids > after_id])]
+        statement = statement.where(*conditions, *bounds).order_by(*order_by, ids if oldest_first else ids.desc())
+        rows = self.execute(statement.limit(limit).offset(offset or None))
+        return [Record(*row[:-2], json.loads(row[-2] or "{}"), json.loads(row[-1])) for row in rows]  # type: ignore[call-arg]
+
+    def first(self, query: Query) -> Record | None:
+        return next(iter(self.find(query, limit=1)), None)
+
+    def count(self, query: Query, *conditions: ColumnElement[bool]) -> int:
+        statement, _ = select_records(self.caller, query, func.count(records.c.id))
+        total: int = self.execute(statement.where(*conditions)).scalar_one()
+        return total
+
+    def by_id(self, ids: Iterable[int], query: Query | None = None) -> dict[int, Record]:
+        """Those of `ids` that match. By default that is any record, valid or not, that was not deleted."""
+        base = query or Query(validity="nearest")
+        return {record.id: record for batch in batches(ids) for record in self.find(replace(base, ids=batch))}
+
+    def get(self, record_id: int, *kinds: type[Kind], deleted: bool = False) -> Record:
+        """One record as it is now, or as it last was if it has ended."""
+        names = tuple(kind.kind_name for kind in kinds)
+        found = self.first(Query(names or None, ids=(record_id,), validity="nearest", deleted=deleted))
+        if found is None:
+            what = " or ".join(names).replace("_", " ") or "record"
+            raise NotFound(f"There is no {what} with id {record_id}. Search or list to find the right id.")
+        return found
+
+    def links(
+        self,
+        ids: Iterable[int],
+        labels: Iterable[str] | None = None,
+        direction: Direction = "outgoing",
+        *,
+        as_of: int | None = None,
+        known_at: int | None = None,
+        validity: Literal["valid", "nearest"] = "valid",
+    ) -> list[Record]:
+        """The links that start or end at any of `ids`, oldest first."""
+        chosen = None if labels is None else tuple(labels)
+        query = Query((Link.kind_name,), labels=chosen, as_of=as_of, known_at=known_at, validity=validity)
+        found: dict[int, Record] = {}
+        for batch in batches(ids):
+            if direction != "incoming":
+                found |= {link.id: link for link in self.find(replace(query, sources=batch))}
+            if direction != "outgoing":
+                found |= {link.id: link for link in self.find(replace(query, targets=batch))}
+        return [found[link_id] for link_id in sorted(found)]
+
+    def history(self, record: Record) -> list[Version]:
+        """Every version of a record that the caller has read, oldest first."""
+        all_spans = self.execute(select(spans).where(spans.c.record_id == record.id)).all()
+        rows = self.execute(select(versions).where(versions.c.record_id == record.id).order_by(versions.c.number)).all()
+        data = {row.number: json.loads(row.data) for row in rows if row.data is not None}
+        history = []
+        span: Any
+        for row in rows:
+            if row.data is None:  # it only moved the end of validity: show the last span as it left it
+                held = [span for span in all_spans if span.tx_from <= row.recorded_at < span.tx_to]
+                span = max(held, key=lambda span: span.valid_from)
+            else:
+                held = [span for span in all_spans if span.number == row.number]
+                span = max(held, key=lambda span: (span.tx_to, -span.valid_from), default=None)
+            # A version that a later one replaced within the same transaction never held.
+            interval = (span.valid_from, span.valid_to, span.tx_to) if span else (row.recorded_at,) * 3
+            shown = data[span.number if span else row.number]
+            note = json.loads(row.note or "{}")
+            history.append(Version(*row[1:6], *interval, note, shown))  # type: ignore[call-arg]
+        return history
+
+    def ending(self, record: Record) -> Version | None:
+        """The step that ended a record's validity, with its reason, unless the record was restored since."""
+        if record.valid_to == FOREVER:
+            return None
+        steps = [version for version in self.history(record) if version.action in ("end", "restore", "delete")]
+        return steps[-1] if steps and steps[-1].action != "restore" else None
+
+    def blob(self, record: Record, digest: str) -> bytes:
+        statement = select(blobs.c.data).where(blobs.c.record_id == record.id, blobs.c.digest == digest)
+        return bytes(self.execute(statement).scalar_one())
+
+    def was_erased(self, kind: type[Kind], key: str) -> bool:
+        """Whether a company record with this key was erased, so that sync does not bring it back."""
+        statement = select(records.c.id).where(
+            records.c.erased_key == key_hash(kind.kind_name, key), records.c.workspace_id == self.caller.workspace_id
+        )
+        return self.execute(statement.limit(1)).first() is not None
+
+    def user_names(self, ids: Iterable[int]) -> dict[int, str]:
+        return {
+            row.id: row.name for row in self.execute(select(*users.c["id", "name"]).where(users.c.id.in_(set(ids))))
+        }
+
+
+def any_kind() -> Query:
+    """Records of every kind, links and proposals too, valid or not."""
+    return Query(tuple(KINDS), validity="nearest")

@@ -1,0 +1,193 @@
+"""SQLite: one file that any number of processes share. It needs no loadable extension."""
+
+import glob
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sqlalchemy import BigInteger, Connection, LargeBinary, MetaData, QueuePool, Row, Table, create_engine, select
+
+from engrain.errors import EngrainError, Unavailable
+from engrain.store.dialect import LOCK_TIMEOUT_SECONDS, Dialect, Floats, Ids, VectorSpace
+from engrain.store.matrix import Matrix, quantise
+from engrain.store.record import Json
+from engrain.store.tables import clock, key_part, required
+from engrain.words import TERM_PUNCTUATION
+
+if TYPE_CHECKING:
+    from engrain.store.reader import Reader
+
+_INDEXES = (
+    # Only which passages hold a term is kept. Ranking is done outside, over what the caller may see.
+    f"""CREATE VIRTUAL TABLE IF NOT EXISTS keywords USING fts5(
+        terms, content='passages', content_rowid='id', detail=none, columnsize=0,
+        tokenize="ascii tokenchars '{TERM_PUNCTUATION}'")""",
+    """CREATE TABLE IF NOT EXISTS vectors (
+        passage_id INTEGER NOT NULL, model_id INTEGER NOT NULL, stored_at INTEGER NOT NULL, embedding BLOB NOT NULL,
+        PRIMARY KEY (passage_id, model_id))""",
+    "CREATE INDEX IF NOT EXISTS vectors_by_time ON vectors (model_id, stored_at)",
+)
+_CAUSES = {
+    "FULL": "The disk that holds {path} is full. Free some space and retry",
+    "READONLY": "{path} is read-only. Make the file and its folder writable",
+    "CANTOPEN": "{path} cannot be opened. Check that it is a file, and that it and its folder are writable",
+    "PERM": "{path} cannot be opened. Check its permissions",
+    "BUSY": "{path} is locked by another process. Retry, or end the process that holds it",
+    "NOTADB": "{path} is not a SQLite database. Point ENGRAIN_DB at another file",
+    "CORRUPT": "{path} is damaged. Run `engrain doctor --repair`, or restore a backup",
+    "IOERR": "Reading or writing {path} failed. Check the disk, its free space and any file size limit",
+}
+_READ_CLOCK = select(clock)
+
+
+class Sqlite(Dialect):
+    name = "sqlite"
+    vectors = Table(
+        "vectors",
+        MetaData(),
+        key_part("passage_id", BigInteger),
+        key_part("model_id", BigInteger),
+        required("stored_at", BigInteger),
+        required("embedding", LargeBinary),
+    )
+
+    def __init__(self, path: str) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self.location = str(self.path)
+        self.engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            max_overflow=-1,
+            pool_use_lifo=True,
+            hide_parameters=True,
+        )
+        self._matrices: dict[tuple[int, int], Matrix] = {}
+        self._matrix_lock = threading.Lock()
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self.path.exists():
+            try:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
+            except OSError as error:
+                raise Unavailable(f"{self.path} cannot be created: {error.strerror}. Set ENGRAIN_DB.") from None
+        connection = sqlite3.connect(self.path, LOCK_TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False)
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA journal_size_limit = 33554432")
+        return connection
+
+    def begin_read(self, connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN")
+
+    def begin_write(self, connection: Connection) -> Row[Any]:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        return connection.execute(_READ_CLOCK).one()
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        self._switch_to_wal()
+        with self.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def _switch_to_wal(self) -> None:
+        # The switch does not wait for a lock as other statements do, so processes that start together retry.
+        deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
+        with closing(self._connect()) as connection:
+            while True:
+                try:
+                    connection.execute("PRAGMA journal_mode = WAL")
+                    return
+                except sqlite3.OperationalError as error:
+                    if _code(error) != "BUSY" or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.01)
+
+    def before_upgrade(self, revision: str) -> None:
+        self.copy_to(Path(f"{self.path}.before-upgrade-{revision}"))
+
+    def copy_to(self, target: Path) -> None:
+        """A consistent copy, which appears whole or not at all."""
+        draft = Path(f"{target}.partial")
+        draft.unlink(missing_ok=True)
+        draft.touch(0o600)
+        try:
+            with closing(self._connect()) as source, closing(sqlite3.connect(draft)) as copy:
+                source.backup(copy)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def explain(self, error: BaseException) -> EngrainError:
+        cause = _CAUSES.get(_code(error), "{path} could not be used ({error}). Run `engrain doctor`")
+        return Unavailable(cause.format(path=self.path, error=error) + ".")
+
+    def scrub(self) -> None:
+        for backup in self.path.parent.glob(f"{glob.escape(self.path.name)}.before-upgrade-*"):
+            backup.unlink(missing_ok=True)
+        with closing(self._connect()) as connection:
+            # Deleted terms stay in FTS5's segments until they are merged, and moved rows leave copies in free space.
+            connection.execute("INSERT INTO keywords(keywords) VALUES ('optimize')")
+            connection.execute("VACUUM")
+            deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS / 4
+            connection.execute("PRAGMA busy_timeout = 1000")
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise Unavailable(f"Another process is in a long read of {self.path}.")
+                time.sleep(0.02)
+
+    def create_indexes(self, connection: Connection) -> None:
+        for statement in _INDEXES:
+            connection.exec_driver_sql(statement)
+
+    def damage(self, connection: Connection) -> Iterator[str]:
+        yield from (row for row in connection.exec_driver_sql("PRAGMA quick_check(5)").scalars() if row != "ok")
+        connection.exec_driver_sql("INSERT INTO keywords(keywords, rank) VALUES ('integrity-check', 1)")
+
+    def add_keywords(self, connection: Connection, passages: list[Json]) -> None:
+        rows = [(passage["id"], passage["terms"]) for passage in passages]
+        connection.exec_driver_sql("INSERT INTO keywords(rowid, terms) VALUES (?, ?)", rows)
+
+    def remove_passages(self, connection: Connection, ids: Sequence[int]) -> None:
+        statement = "INSERT INTO keywords(keywords, rowid, terms) SELECT 'delete', id, terms FROM passages WHERE id = ?"
+        connection.exec_driver_sql(statement, [(passage_id,) for passage_id in ids])
+        connection.execute(self.vectors.delete().where(self.vectors.c.passage_id.in_(ids)))
+
+    def postings(self, connection: Connection, term: str, after_id: int) -> Ids:
+        phrase = f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"'
+        statement = "SELECT group_concat(rowid, ' ') FROM keywords WHERE keywords MATCH ? AND rowid > ?"
+        joined = connection.exec_driver_sql(statement, (phrase, after_id)).scalar()
+        return np.fromstring(joined or "", np.int64, sep=" ")
+
+    def add_space(self, connection: Connection, space: VectorSpace) -> None:
+        """The matrix needs no preparation."""
+
+    def add_vectors(self, connection: Connection, space: VectorSpace, ids: list[int], vectors: Floats, tx: int) -> None:
+        rows = [
+            (passage_id, space.id, tx, row.tobytes()) for passage_id, row in zip(ids, quantise(vectors), strict=True)
+        ]
+        connection.exec_driver_sql("INSERT INTO vectors VALUES (?, ?, ?, ?)", rows)
+
+    def nearest(self, db: "Reader", space: VectorSpace, vector: Floats, among: Ids, count: int) -> tuple[Ids, Floats]:
+        with self._matrix_lock:
+            key = (space.id, db.clock.index_generation)
+            if key not in self._matrices:
+                self._matrices = {key: Matrix(space.dimensions)}
+            matrix = self._matrices[key]
+            if matrix.current_to < db.clock.tx:
+                statement = "SELECT passage_id, embedding FROM vectors WHERE model_id = ? AND stored_at > ?"
+                for rows in db.connection.exec_driver_sql(statement, (space.id, matrix.current_to)).partitions(10_000):
+                    matrix.add([row[0] for row in rows], b"".join(row[1] for row in rows))
+                matrix.current_to = db.clock.tx
+            return matrix.nearest(vector, among, count)
+
+
+def _code(error: BaseException) -> str:
+    return str(getattr(error, "sqlite_errorname", "SQLITE_ERROR")).split("_")[1]

@@ -1,0 +1,204 @@
+"""The schema, the same on both databases. The keyword and vector indexes differ and belong to the dialects.
+
+Times are microseconds since 1970. Intervals include their start and not their end; an open end is FOREVER.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Float,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+from engrain.times import FOREVER
+
+metadata = MetaData()
+# On SQLite only a column declared INTEGER becomes the row id.
+Id = BigInteger().with_variant(Integer(), "sqlite")
+
+
+class Words(TypeDecorator[str]):
+    """Text from users. PostgreSQL refuses NUL, so both databases get U+FFFD in its place."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+def id_column() -> Column[int]:
+    return Column("id", Id, primary_key=True, autoincrement=False)
+
+
+def required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def key_part(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+
+
+# One row. A write locks it until it commits, so transaction order is commit order on both databases.
+clock = Table(
+    "clock",
+    metadata,
+    id_column(),
+    required("tx", BigInteger),
+    required("last_id", BigInteger),
+    required("last_passage_id", BigInteger),
+    required("index_generation", Integer),  # rises when the indexes are rebuilt, which voids what processes cached
+    required("scrub_pending", Boolean),  # erased bytes may still be in the file
+)
+
+workspaces = Table(
+    "workspaces",
+    metadata,
+    id_column(),
+    required("name", Words, unique=True),
+    required("settings", Text, server_default="{}"),
+)
+
+users = Table(
+    "users",
+    metadata,
+    id_column(),
+    required("name", Words),
+    required("created_at", BigInteger),
+)
+
+folders = Table(
+    "folders",
+    metadata,
+    id_column(),
+    required("workspace_id", BigInteger),
+    Column("parent_id", BigInteger),
+    required("name", Words),
+    required("description", Words, server_default=""),
+    Index("folders_by_workspace", "workspace_id"),
+)
+
+# What a record or link is and who may see it. Today's row governs every past version.
+records = Table(
+    "records",
+    metadata,
+    id_column(),
+    required("workspace_id", BigInteger),
+    required("kind", Text),
+    Column("key", Words),  # links and tombstones have none
+    required("key_owner_id", BigInteger),  # whose key it is: the owner's while personal or unapproved, else 0
+    Column("label", Words),
+    Column("source_id", BigInteger),
+    Column("target_id", BigInteger),
+    required("scope", Text),
+    required("owner_id", BigInteger),
+    Column("folder_id", BigInteger),
+    required("review", Text),
+    required("version", Integer),  # the highest version number
+    required("created_at", BigInteger),
+    required("updated_at", BigInteger),
+    required("changed_at", BigInteger),  # the last transaction that touched it, which an import cannot backdate
+    Column("deleted_at", BigInteger),
+    Column("erased_at", BigInteger),
+    Column("erased_key", Text),  # a hash, so that sync can tell an erased key without holding it
+    _partial(
+        "records_by_key", "key", "workspace_id", "kind", "scope", "key_owner_id", where="key IS NOT NULL", unique=True
+    ),
+    Index("records_by_kind", "kind", "workspace_id", "id"),
+    Index("records_by_change", "changed_at"),
+    _partial("links_by_source", "source_id", "label", "target_id", where="source_id IS NOT NULL"),
+    _partial("links_by_target", "target_id", "label", "source_id", where="target_id IS NOT NULL"),
+    _partial("records_by_folder", "folder_id", where="folder_id IS NOT NULL"),
+    _partial("records_by_erased_key", "erased_key", where="erased_key IS NOT NULL"),
+)
+
+# What was written, once. A version that only moves the end of validity has no data.
+versions = Table(
+    "versions",
+    metadata,
+    key_part("record_id", BigInteger),
+    key_part("number", Integer),
+    required("action", Text),
+    required("author_id", BigInteger),
+    required("client", Words),
+    required("recorded_at", BigInteger),
+    Column("note", Text),  # JSON about this change, such as its reason
+    Column("data", Text),  # JSON as text, which keeps key order and numbers exactly
+    Index("versions_by_time", "recorded_at", "record_id", "number"),
+)
+
+# When each version was true (valid time), and when the store believed so (transaction time).
+spans = Table(
+    "spans",
+    metadata,
+    key_part("record_id", BigInteger),
+    key_part("tx_to", BigInteger),
+    key_part("valid_from", BigInteger),
+    required("valid_to", BigInteger),
+    required("tx_from", BigInteger),
+    required("number", Integer),
+    required("text_number", Integer),  # the version whose passages hold this text; edits to other fields share them
+    _partial("spans_starting_later", "valid_from", where="valid_from > tx_from"),
+    _partial("spans_ending_later", "valid_to", where=f"valid_to > tx_from AND valid_to < {FOREVER}"),
+    sqlite_with_rowid=False,
+)
+
+blobs = Table(
+    "blobs",
+    metadata,
+    key_part("record_id", BigInteger),
+    key_part("digest", Text),
+    required("data", LargeBinary),
+)
+
+# The tables below are derived from the versions and can be rebuilt.
+
+facets = Table(
+    "facets",
+    metadata,
+    key_part("field", Words),
+    key_part("value", Words),
+    key_part("record_id", BigInteger),
+    key_part("number", Integer),
+    sqlite_with_rowid=False,
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    id_column(),
+    required("record_id", BigInteger),
+    required("number", Integer),
+    required("length", Integer),  # in terms
+    required("start", Integer),  # where the passage begins in the record's body, in characters
+    required("heading_length", Integer),  # how much of `text` is the heading
+    required("terms", Words),
+    required("text", Words),
+    Index("passages_by_record", "record_id", "number", "length", "id"),
+)
+
+models = Table(
+    "models",
+    metadata,
+    id_column(),
+    required("name", Words, unique=True),
+    required("dimensions", Integer),
+    required("unrelated", Float),  # the model's usual cosine for unrelated sentences
+    required("paraphrase", Float),  # and for two that say the same
+    required("embedded_through", BigInteger),  # every passage up to this id has a vector
+)

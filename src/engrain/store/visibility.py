@@ -1,0 +1,43 @@
+"""The one gate out: which records exist for a caller, as SQL."""
+
+from functools import lru_cache
+
+from sqlalchemy import ColumnElement, FromClause, and_, exists, false, or_
+
+from engrain.store.caller import Caller
+from engrain.store.tables import records
+
+_source, _target = records.alias("source"), records.alias("target")
+
+
+@lru_cache(maxsize=1024)
+def visible_record(caller: Caller, table: FromClause = records) -> ColumnElement[bool]:
+    """The rule for a row by itself. A link also needs `visible_ends`."""
+    row = table.c
+    mine = row.owner_id == caller.user_id
+    shared = [row.scope == "organization"]
+    if not caller.reviewing:
+        shared.append(or_(row.review == "approved", and_(mine, row.review == "pending")))
+    if caller.hidden_folders:
+        shared.append(or_(row.folder_id.is_(None), row.folder_id.not_in(sorted(caller.hidden_folders))))
+    by_scope = {"personal": and_(row.scope == "personal", mine), "organization": and_(*shared)}
+    return and_(
+        row.workspace_id == caller.workspace_id,
+        row.erased_at.is_(None),
+        or_(false(), *(by_scope[scope] for scope in caller.readable_scopes)),
+    )
+
+
+@lru_cache(maxsize=1024)
+def visible_ends(caller: Caller, table: FromClause = records) -> ColumnElement[bool]:
+    """A link exists only for callers who see both of its ends."""
+    row = table.c
+    return and_(
+        exists().where(_source.c.id == row.source_id, visible_record(caller, _source)),
+        exists().where(_target.c.id == row.target_id, visible_record(caller, _target)),
+    )
+
+
+def visible(caller: Caller, table: FromClause = records) -> ColumnElement[bool]:
+    """The whole rule, for rows that may be records or links."""
+    return and_(visible_record(caller, table), or_(table.c.source_id.is_(None), visible_ends(caller, table)))
