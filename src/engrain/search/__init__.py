@@ -1,0 +1,1 @@
+"""Finds records by keywords, meaning and context."""

@@ -1,0 +1,151 @@
+"""Search from end to end: eligible passages, ranking, reranking, and the records that they belong to."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+
+from engrain.search.eligible import EligibleCache
+from engrain.search.keywords import Keywords
+from engrain.search.models.loading import Loading
+from engrain.search.models.reranker import Reranker
+from engrain.search.ranking import Candidate, candidates
+from engrain.search.vectors import Vectors
+from engrain.settings import NO_MODEL, Settings
+from engrain.store.database import Database
+from engrain.store.dialect import Floats, VectorSpace, best, positions_in
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import Record
+
+MAX_QUERY_LENGTH = 2000
+_RERANKED = 20
+_LOGIT_WEIGHT = 0.25
+_TIE_BREAK = 0.02
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    record: Record
+    score: float
+    passage: str
+    """The part of the record that matched best, without its heading."""
+    start: int
+    """Where that passage begins in the record's body."""
+    weak: bool
+    """It probably does not answer the query."""
+    reasons: list[str]
+    """Which signals found it: keywords, meaning, title, identifier, session, links, entity, date."""
+    closeness: float | None
+    """Of meaning, from 0 for unrelated to 1 for a paraphrase."""
+    logit: float | None
+    """The reranker's verdict, where it gave one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    hits: list[Hit]
+    degraded: str | None
+
+
+class SearchEngine:
+    def __init__(self, database: Database, settings: Settings, patience: float | None, bulk: bool) -> None:
+        self.vectors = Vectors(database, settings, patience, bulk)
+        switched_on = settings.rerank_model.lower() != NO_MODEL
+        load = (lambda: Reranker(settings.rerank_model, settings.model_dir)) if switched_on else None
+        self.reranker = Loading("reranker", load, patience and patience / 3)
+        self._deadline = settings.rerank_deadline
+        self._eligible = EligibleCache()
+        self._keywords = Keywords()
+
+    def warm_up(self) -> None:
+        """Start loading the models, and filling in missing vectors, without waiting."""
+        self.vectors.loading.start()
+        self.vectors.fill_in_background()
+        self.reranker.start()
+
+    def search(
+        self,
+        read: Callable[[], AbstractContextManager[Reader]],
+        text: str,
+        query: Query,
+        *,
+        limit: int,
+        rerank: bool = True,
+    ) -> Found:
+        """The records in `query` that best answer `text`, best first. Pass `ctx.read`."""
+        text = text[:MAX_QUERY_LENGTH].encode(errors="replace").decode().replace("\0", " ")
+        embedded = self.vectors.embed([text], query=True)
+        reranker = self.reranker.get() if rerank else None
+        notes = [] if embedded else [f"Keywords only. {self.vectors.loading.why_not()}"]
+        with read() as db:
+            eligible = self._eligible.get(db, query)
+            if not len(eligible):
+                return Found([], " ".join(notes) or None)
+            if embedded and self.vectors.incomplete(db, embedded[0]):
+                notes.append("Some records have no vector yet, and are found by keywords only.")
+                self.vectors.fill_in_background()
+            ranked = candidates(db, text, query, eligible, self._keywords.match(db, text, eligible), embedded, limit)
+            if reranker and not _rerank(reranker, text, ranked, self._deadline):
+                notes.append("Not reranked: the reranker missed its deadline.")
+            elif rerank and not reranker and not self.reranker.switched_off:
+                notes.append(f"Not reranked. {self.reranker.why_not()}")
+            ranked = ranked[: limit + 2]
+            # The filters have been applied; this reads each record as it stood at the query's times.
+            then = Query(query.kinds, as_of=query.as_of, known_at=query.known_at, validity=query.validity)
+            found = db.by_id((candidate.record_id for candidate in ranked), then)
+        hits = [_hit(found[candidate.record_id], candidate) for candidate in ranked if candidate.record_id in found]
+        return Found(sorted(hits, key=lambda hit: -hit.score)[:limit], " ".join(notes) or None)
+
+    def neighbours(
+        self, db: Reader, text: str, embedded: tuple[VectorSpace, Floats] | None, query: Query, count: int
+    ) -> list[tuple[Record, float]]:
+        """The records in `query` that say most nearly the same as a passage, valid or not, with their closeness.
+
+        Without a vector, the share of keywords stands in for closeness.
+        """
+        eligible = self._eligible.get(db, replace(query, validity="any"))
+        if not len(eligible):
+            return []
+        if embedded:
+            ids, cosines = db.dialect.nearest(db, embedded[0], embedded[1][0], eligible.ids, count)
+            places, closeness = positions_in(eligible.ids, ids)[0], embedded[0].closeness(cosines)
+        else:
+            coverage = self._keywords.match(db, text, eligible).coverage
+            places = best(coverage, count)
+            closeness = coverage[places]
+        # Where several versions of a record are near, the closest one is written last and stays.
+        nearest = dict(sorted(zip(eligible.record_ids[places].tolist(), closeness.tolist(), strict=True)))
+        found = db.by_id(nearest, replace(query, validity="nearest"))
+        return sorted(((record, nearest[record.id]) for record in found.values()), key=lambda pair: -pair[1])
+
+
+def _rerank(reranker: Reranker, text: str, ranked: list[Candidate], deadline: float) -> bool:
+    top = ranked[:_RERANKED]
+    logits = reranker.scores(text[:400], [candidate.text for candidate in top], deadline)
+    if logits is None:
+        return False
+    lowest = min(logits, default=0.0)  # measured from the lowest, so that none falls below those not reranked
+    for candidate, logit in zip(top, logits, strict=True):
+        candidate.logit = logit
+        candidate.score += _LOGIT_WEIGHT * (logit - lowest)
+    ranked.sort(key=lambda candidate: -candidate.score)
+    return True
+
+
+def _hit(record: Record, found: Candidate) -> Hit:
+    importance, confidence = record.data.get("importance"), record.data.get("confidence")
+    standing = importance / 10 if isinstance(importance, int) and 0 <= importance <= 10 else 0.5
+    standing += confidence if isinstance(confidence, int | float) and 0 <= confidence <= 1 else 1
+    passage = found.text[found.heading_length :]
+    score = found.score + _TIE_BREAK * standing
+    return Hit(record, score, passage, found.start, _is_weak(found), found.reasons, found.closeness, found.logit)
+
+
+def _is_weak(found: Candidate) -> bool:
+    if "identifier" in found.reasons or found.coverage >= 0.65:
+        return False
+    if found.logit is not None:
+        return found.logit < -6 and (found.closeness or 0) < 0.5
+    if found.closeness is None:
+        return found.coverage < 0.35
+    return found.closeness + found.coverage / 2 < 0.35

@@ -1,0 +1,103 @@
+"""BM25 in two steps: the index says which passages hold a term, and the best of them are then read closely."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from engrain import words
+from engrain.search.cache import SizedCache
+from engrain.search.eligible import Eligible
+from engrain.store.dialect import Floats, Ids, positions_in
+from engrain.store.reader import Reader
+
+_K1, _B = 1.2, 0.5
+_MAX_TERMS = 40
+_CACHED_POSTINGS = 4_000_000
+_RARE = 3  # a term in fewer passages than this may be only the start of a word
+_PARTIAL_WEIGHT = 0.7
+_OPENING_WEIGHT, _OPENING_TERMS = 0.6, 30
+_PHRASE_WEIGHT = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class KeywordMatch:
+    sequence: list[str]
+    """The query's terms in order."""
+    weights: dict[str, float]
+    """The IDF of each term that occurs, scaled so that one unique term is worth about 1."""
+    scores: Floats
+    """For each eligible passage, as if each term occurred in it once."""
+    coverage: Floats
+    """For each eligible passage, the share of the query's whole weight that it holds."""
+
+    def closer_reading(self, terms: str, heading_terms: int, relative_length: float) -> float:
+        """What repeats, early mentions and phrases add to a passage's score."""
+        padded = f" {terms} "
+        norm = _K1 * (1 - _B + _B * relative_length)
+        gain = 0.0
+        body_start = len(" ".join(terms.split(" ", heading_terms)[:heading_terms])) + bool(heading_terms)
+        for term, weight in self.weights.items():
+            if count := padded.count(f" {term} "):
+                gain += weight * (_K1 + 1) * (count / (count + norm) - 1 / (1 + norm))
+                # A note says what it is about in its first words.
+                if (first := padded.find(f" {term} ", body_start)) >= 0:
+                    gain += weight * _OPENING_WEIGHT * math.exp(-padded.count(" ", body_start, first) / _OPENING_TERMS)
+        for one, other in pairwise(self.sequence):
+            if f" {one} {other} " in padded:
+                gain += _PHRASE_WEIGHT * min(self.weights.get(one, 0), self.weights.get(other, 0))
+        return gain
+
+
+class Keywords:
+    def __init__(self) -> None:
+        self._postings: SizedCache[tuple[Ids, int]] = SizedCache(_CACHED_POSTINGS)
+
+    def match(self, db: Reader, text: str, eligible: Eligible) -> KeywordMatch:
+        sequence = words.telling_terms(text)
+        unique = sorted(dict.fromkeys(sequence), key=len, reverse=True)[:_MAX_TERMS]
+        size = len(eligible)
+        held = np.zeros(size, np.float32)
+        weights: dict[str, float] = {}
+        whole = 0.0
+        for term in unique:
+            places = self._places(db, term, eligible)
+            weight = _idf(max(len(places), 1), size) / _idf(1, size)
+            if len(places):
+                weights[term] = weight
+                held[places] += weight
+            if len(places) < _RARE and len(partial := self._partial_places(db, term, eligible, places)):
+                partial_weight = _idf(len(partial) + len(places), size) / _idf(1, size)
+                held[partial] += _PARTIAL_WEIGHT * partial_weight
+                weight = weight if len(places) else partial_weight
+            whole += weight
+        damping = max(1.0, sum(weights.values()) / 4)  # a long query must not drown out meaning
+        scores = held * ((_K1 + 1) / damping / (1 + _K1 * (1 - _B) + _K1 * _B * eligible.relative_lengths))
+        damped = {term: weight / damping for term, weight in weights.items()}
+        return KeywordMatch(
+            sequence[: _MAX_TERMS * 2], damped, scores.astype(np.float32), held / np.float32(whole or 1)
+        )
+
+    def _partial_places(self, db: Reader, term: str, eligible: Eligible, exact: Ids) -> Ids:
+        """Words that start with the term or, failing that, whose stem the term starts with."""
+        if len(term) < 3 or term.isdigit():
+            return exact[:0]
+        places = self._places(db, f"{term}*", eligible)
+        for length in range(len(term) - 1, max(len(term) - 4, 5), -1):
+            if not len(places) and term.isalpha():
+                places = self._places(db, term[:length], eligible)
+        return np.setdiff1d(places, exact, assume_unique=True) if len(exact) else places
+
+    def _places(self, db: Reader, term: str, eligible: Eligible) -> Ids:
+        # Passage ids only rise and passages never change, so a cached list needs only its new tail.
+        key = (term, db.clock.index_generation)
+        ids, through = self._postings.get(key) or (np.zeros(0, np.int64), 0)
+        if through < db.clock.last_passage_id:
+            ids = np.concatenate((ids, db.dialect.postings(db.connection, term, through)))
+            self._postings.put(key, (ids, db.clock.last_passage_id), len(ids))
+        return positions_in(eligible.ids, ids)[0]
+
+
+def _idf(holders: int, size: int) -> float:
+    return math.log(1 + (size - holders + 0.5) / (holders + 0.5))

@@ -1,0 +1,1 @@
+"""Embedders and rerankers, and how they are fetched, prepared and loaded."""

@@ -1,0 +1,111 @@
+"""Turns a model's name or folder into a prepared folder that loads quickly and without the network."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock
+
+from engrain.errors import Unavailable
+
+GRAPH = "model.onnx"
+TOKENIZER = "tokenizer.json"
+DETAILS = "details.json"
+_WEIGHTS = "model.safetensors"
+_POOLING = "1_Pooling/config.json"
+_EXPORTED_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_RECIPE = 1  # raise it when the graph builder changes
+
+
+def identity(model: str) -> str:
+    """The name that vectors are filed under. A folder's name changes with its files."""
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
+        return model
+    digest = hashlib.sha256()
+    for name in (_WEIGHTS, *_EXPORTED_GRAPHS):
+        if (folder / name).is_file():
+            with (folder / name).open("rb") as weights:
+                weights.seek((folder / name).stat().st_size // 2)
+                digest.update(weights.read(2**20))
+    return f"{folder.resolve().name}@{digest.hexdigest()[:12]}"
+
+
+def prepared_folder(model: str, model_dir: Path) -> Path:
+    return model_dir / re.sub(r"[^\w.@-]+", "--", f"{identity(model)}-{_RECIPE}")
+
+
+def prepare(model: str, model_dir: Path) -> Path:
+    """Download and convert the model unless that was done before."""
+    target = prepared_folder(model, model_dir)
+    if target.is_dir():
+        return target
+    model_dir.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"):
+        if not target.is_dir():
+            source = Path(model).expanduser()
+            with tempfile.TemporaryDirectory(dir=model_dir) as scratch:
+                draft = Path(scratch) / "model"
+                _convert(model, source if source.is_dir() else _download(model), draft)
+                draft.rename(target)
+    return target
+
+
+def discard(model: str, model_dir: Path) -> None:
+    shutil.rmtree(prepared_folder(model, model_dir), ignore_errors=True)
+
+
+def _download(model: str) -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import snapshot_download
+
+    def fetch(*names: str) -> Path:
+        return Path(snapshot_download(model, allow_patterns=["config.json", TOKENIZER, _POOLING, *names]))
+
+    try:
+        folder = fetch()
+        if _is_bert(folder) and (fetch(_WEIGHTS) / _WEIGHTS).is_file():
+            return folder
+        return next((folder for name in _EXPORTED_GRAPHS if (fetch(name) / name).is_file()), folder)
+    except Exception as error:  # the hub client raises its own, HTTP and file errors
+        raise Unavailable(
+            f"The model {model} could not be downloaded ({type(error).__name__}). Check its name and the network, "
+            "or name a folder that holds it in the settings."
+        ) from error
+
+
+def _is_bert(folder: Path) -> bool:
+    config = _read_json(folder / "config.json")
+    return config.get("model_type") == "bert" and config.get("hidden_act") == "gelu"
+
+
+def _read_json(path: Path) -> dict[str, object]:
+    return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+def _convert(model: str, source: Path, target: Path) -> None:
+    config = _read_json(source / "config.json")
+    exported = next((source / name for name in _EXPORTED_GRAPHS if (source / name).is_file()), None)
+    buildable = _is_bert(source) and (source / _WEIGHTS).is_file()
+    if not (source / TOKENIZER).is_file() or not (buildable or exported):
+        raise Unavailable(
+            f"The model {model} cannot be used. Choose one that has {TOKENIZER} and either BERT weights in "
+            f"{_WEIGHTS} or an ONNX export."
+        )
+    target.mkdir()
+    if buildable:
+        from engrain.search.models.bert_graph import build
+
+        (target / GRAPH).write_bytes(build(source / _WEIGHTS, config))
+    elif exported:
+        shutil.copyfile(exported, target / GRAPH)
+    shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
+    details = {
+        "first_token_pooling": bool(_read_json(source / _POOLING).get("pooling_mode_cls_token")),
+        "max_tokens": min(512, int(str(config.get("max_position_embeddings", 512)))),
+    }
+    (target / DETAILS).write_text(json.dumps(details), encoding="utf-8")

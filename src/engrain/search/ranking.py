@@ -1,0 +1,122 @@
+"""Fuses keywords, meaning and context into one score, and reads the best passages closely.
+
+Scores share one scale, on which a unique keyword, or a clearly closer meaning, is worth about 1.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from sqlalchemy import bindparam, select
+
+from engrain import words
+from engrain.search.context import lifts
+from engrain.search.eligible import Eligible
+from engrain.search.keywords import KeywordMatch
+from engrain.store.dialect import Floats, Ids, VectorSpace, best, positions_in
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.tables import passages
+
+_NEAREST = 100
+_POOL = 60
+_PASSAGES_PER_RECORD = 2
+_MEANING_WEIGHT = 4.0
+_TITLE_NAMED = 1.0
+_IDENTIFIER = 2.0
+_SHORTNESS = 0.2
+_NOTABLE = 0.05
+_PASSAGES = select(*passages.c["id", "start", "heading_length", "terms", "text"]).where(
+    passages.c.id.in_(bindparam("ids", expanding=True))
+)
+
+
+@dataclass(slots=True)
+class Candidate:
+    record_id: int
+    text: str
+    start: int
+    heading_length: int
+    score: float
+    closeness: float | None
+    """Of meaning, from 0 for unrelated to 1 for a paraphrase. None without a vector."""
+    coverage: float
+    """The share of the query's keywords that it holds, by weight."""
+    reasons: list[str] = field(default_factory=list)
+    logit: float | None = None
+
+
+def candidates(
+    db: Reader,
+    text: str,
+    query: Query,
+    eligible: Eligible,
+    keywords: KeywordMatch,
+    embedded: tuple[VectorSpace, Floats] | None,
+    count: int,
+) -> list[Candidate]:
+    """At least `count` records if there are that many, each with its best passage, best first."""
+    closeness = np.full(len(eligible), np.nan, np.float32)
+    meaning = np.zeros(len(eligible), np.float32)
+    if embedded:
+        space, vectors = embedded
+        ids, cosines = db.dialect.nearest(db, space, vectors[0], eligible.ids, max(_NEAREST, count))
+        places, _ = positions_in(eligible.ids, ids)
+        closeness[places] = near = space.closeness(cosines)
+        if len(places):  # the last of the nearest stands for everything further away
+            meaning[places] = _MEANING_WEIGHT * (near - near.min()) + _NOTABLE / 10
+    direct = meaning + keywords.scores
+    signals = {"keywords": keywords.scores, "meaning": meaning, **lifts(db, text, query, eligible, direct)}
+    scores: Floats = sum(list(signals.values())[2:], direct)
+
+    pool = _pool(eligible, scores, max(_POOL, count + 10))
+    rows = {row[0]: row for row in db.execute(_PASSAGES, ids=eligible.ids[pool].tolist())}
+    query_terms, identifiers = set(keywords.sequence), set(words.identifiers(text))
+    by_record: dict[int, Candidate] = {}
+    columns = (eligible.ids, eligible.record_ids, eligible.relative_lengths, scores, closeness, keywords.coverage)
+    strengths = zip(*(signal[pool].tolist() for signal in signals.values()), strict=True)
+    for passage_id, record_id, length, score, near, coverage, strength in zip(
+        *(column[pool].tolist() for column in columns), strengths, strict=True
+    ):
+        if passage_id not in rows:
+            continue
+        _, start, heading_length, terms, passage = rows[passage_id]
+        reasons = [name for name, value in zip(signals, strength, strict=True) if value > _NOTABLE]
+        found = Candidate(
+            record_id, passage, start, heading_length, score, None if near != near else near, coverage, reasons
+        )
+        heading_size, heading_terms = _heading(passage[:heading_length])
+        found.score += keywords.closer_reading(terms, heading_size, length) + _SHORTNESS * math.log(
+            min(max(length, 0.05), 1)
+        )
+        if heading_terms and heading_terms <= query_terms:
+            found.score += _TITLE_NAMED
+            found.reasons.append("title")
+        if exact := sum(f" {identifier} " in f" {terms} " for identifier in identifiers):
+            found.score += _IDENTIFIER * exact / len(identifiers)
+            found.reasons.append("identifier")
+        if record_id not in by_record or found.score > by_record[record_id].score:
+            by_record[record_id] = found
+    return sorted(by_record.values(), key=lambda found: (-found.score, -found.record_id))
+
+
+def _pool(eligible: Eligible, scores: Floats, size: int) -> Ids:
+    """The best places, but only a few for each record, so that one long document cannot fill the pool."""
+    scored = np.flatnonzero(scores > 0)
+    places = scored[best(scores[scored], size * 20)]
+    places = places[np.lexsort((-places, -scores[places]))]
+    taken: dict[int, int] = {}
+    pool = []
+    for place, record_id in zip(places.tolist(), eligible.record_ids[places].tolist(), strict=True):
+        taken[record_id] = taken.get(record_id, 0) + 1
+        if taken[record_id] <= _PASSAGES_PER_RECORD:
+            pool.append(place)
+        if len(taken) == size:
+            break
+    return np.array(pool, np.int64)
+
+
+@lru_cache(maxsize=4096)
+def _heading(heading: str) -> tuple[int, frozenset[str]]:
+    return len(words.terms(heading)), frozenset(words.telling_terms(heading))
