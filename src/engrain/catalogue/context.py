@@ -1,0 +1,76 @@
+"""What a store-side operation works with: one caller, the store and search."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from engrain.search.engine import SearchEngine
+from engrain.settings import Settings
+from engrain.store.caller import Caller
+from engrain.store.database import Database
+from engrain.store.reader import Reader
+from engrain.store.writer import Writer
+
+
+class Runtime:
+    """One open store with its models. It is shared by all callers and threads."""
+
+    def __init__(self, settings: Settings, *, patience: float | None = None, bulk: bool = False) -> None:
+        """`patience` is how many seconds a call waits for a model that is loading; None waits until it is there."""
+        self.settings = settings
+        self.database = Database(settings.db)
+        self.search = SearchEngine(self.database, settings, patience, bulk)
+
+    def close(self) -> None:
+        self.search.vectors.close()
+        self.database.close()
+
+
+class Context:
+    """Lives for one call. Transactions nest by joining the outer one, so operations can call each other."""
+
+    def __init__(self, runtime: Runtime, caller: Caller, operation: str = "") -> None:
+        self.runtime = runtime
+        self.settings = runtime.settings
+        self.search = runtime.search
+        self.caller = caller
+        self.operation = operation
+        self.proposal_id: int | None = None
+        """Set once a write has left something for review."""
+        self.scrubbed = True
+        """False if erased bytes could not yet be removed from the file."""
+        self._open: Reader | None = None
+
+    @contextmanager
+    def read(self) -> Iterator[Reader]:
+        if self._open:
+            yield self._open
+            return
+        with self.runtime.database.read(self.caller) as db, self._holding(db):
+            yield db
+
+    @contextmanager
+    def write(self, *, embed: bool = True) -> Iterator[Writer]:
+        """Holds the store's one write lock: do slow work, such as git or a model, before or after it.
+
+        New text is embedded after the commit. With `embed=False` that is left to `search.vectors.fill`.
+        """
+        if isinstance(self._open, Writer):
+            yield self._open
+            return
+        with self.runtime.database.write(self.caller) as tx, self._holding(tx):
+            yield tx
+            proposal = tx.file_proposal(self.operation)
+        if proposal:
+            self.proposal_id = proposal.id
+        if tx.counters.get("scrub_pending"):
+            self.scrubbed = self.runtime.database.scrub()
+        if embed and tx.new_passages and not self.search.vectors.loading.switched_off:
+            self.search.vectors.after_write(tx.new_passages)
+
+    @contextmanager
+    def _holding(self, db: Reader) -> Iterator[None]:
+        outer, self._open = self._open, db
+        try:
+            yield
+        finally:
+            self._open = outer

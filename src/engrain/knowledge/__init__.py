@@ -1,0 +1,1 @@
+"""The kinds of knowledge. A module holds a kind, or operations on one."""

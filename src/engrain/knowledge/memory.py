@@ -1,0 +1,64 @@
+"""The memory kind: one atomic note."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from engrain.knowledge.fields import Importance, MemoryKind, NotBlank, Share, Tags
+from engrain.notice import NOTICE
+from engrain.store.kinds import Kind
+from engrain.store.record import Json
+from engrain.text import shorten
+
+MAX_CONTENT = 2000
+FINGERPRINT_FACET = "#text"
+_DERIVED_TITLE_LENGTH = 60
+
+
+class Memory(Kind):
+    kind_name = "memory"
+    in_folders = True
+    unindexed = ("context",)
+
+    title: Annotated[str, Field(max_length=200), NotBlank] | None = None
+    """Without one, the content's opening words serve."""
+    content: Annotated[str, NotBlank]
+    context: Annotated[str, Field(max_length=500)] = ""
+    keywords: Tags = []
+    tags: Tags = []
+    kind: MemoryKind = "fact"
+    importance: Importance = 5
+    confidence: Share | None = None
+
+    @field_validator("content")
+    @classmethod
+    def _is_one_new_note(cls, content: str) -> str:
+        if len(content) > MAX_CONTENT:
+            raise ValueError(
+                f"a memory holds at most {MAX_CONTENT:,} characters and this has {len(content):,}. "
+                "Split it into one idea each, or save it as a document with create_document"
+            )
+        if NOTICE in content:
+            raise ValueError("this is Engrain's own output, which is stored already. Save only what is new")
+        return content
+
+    def heading(self) -> str:
+        return self.title or shorten(self.content.strip().partition("\n")[0], _DERIVED_TITLE_LENGTH)
+
+    def body(self) -> str:
+        return self.content
+
+    def also_searched(self) -> list[str]:
+        return [self.context, " ".join([*self.keywords, *self.tags]), *super().also_searched()]
+
+    def summary(self) -> Json:
+        return {"kind": self.kind, **({"tags": self.tags} if self.tags else {})}
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(f"{self.heading()}\0{self.content}".encode()).hexdigest()[:24]
+
+    def facets(self) -> Iterator[tuple[str, object]]:
+        yield from super().facets()
+        yield FINGERPRINT_FACET, self.fingerprint()

@@ -1,0 +1,196 @@
+"""Saving a memory: a new one, a repeat, or a new version of a known key."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from engrain import times
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import Invalid
+from engrain.knowledge import similar
+from engrain.knowledge.fields import Importance, MemoryKind, Share, given, listed
+from engrain.knowledge.memory import FINGERPRINT_FACET, Memory
+from engrain.knowledge.memory_links import supersede
+from engrain.knowledge.named import Entity, Named, Project, Session, attach, attached, existing_for
+from engrain.knowledge.results import Saved
+from engrain.store import gate
+from engrain.store.caller import Scope
+from engrain.store.folders import find_folder
+from engrain.store.query import Query
+from engrain.store.record import Json, Record
+from engrain.store.writer import Writer
+from engrain.times import FOREVER, When
+
+Outcome = Literal["created", "updated", "duplicate"]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A checked request to save. Importers build these too."""
+
+    data: Json
+    fields: Memory
+    names: dict[type[Named], list[str]]
+    scope: Scope
+    key: str | None
+    folder: str | None
+    valid_from: int | None
+    valid_to: int | None
+    supersedes: list[int]
+
+
+def names_given(about: object, project: object, session: object) -> dict[type[Named], list[str]]:
+    asked: dict[type[Named], object] = {Entity: about, Project: project, Session: session}
+    return {
+        kind: [name for name in listed(names) if name.strip()] for kind, names in asked.items() if names is not None
+    }
+
+
+def draft(
+    *,
+    scope: Scope = "personal",
+    key: str | None = None,
+    folder: str | None = None,
+    about: object = None,
+    project: object = None,
+    session: object = None,
+    valid_from: When | None = None,
+    valid_to: When | None = None,
+    supersedes: object = None,
+    **fields: Any,
+) -> Draft:
+    """From the arguments of `memory_save`."""
+    data = given(fields, title=(fields.get("title") or "").strip() or None)
+    gate.check_text(given(about=about, project=project, session=session, folder=folder))
+    interval = times.parse_optional(valid_from, "`valid_from`"), times.parse_optional(valid_to, "`valid_to`")
+    names = names_given(about, project, session)
+    return Draft(
+        data, gate.validated(Memory, data), names, scope, key or None, folder or None, *interval, listed(supersedes)
+    )
+
+
+@operation("memories", writes=True, aliases={"projects": "project", "text": "content"})
+def memory_save(
+    ctx: Context,
+    content: str,
+    title: str | None = None,
+    kind: MemoryKind | None = None,
+    scope: Scope = "personal",
+    tags: list[str] | None = None,
+    about: str | list[str] | None = None,
+    folder: str | None = None,
+    project: str | list[str] | None = None,
+    session: str | None = None,
+    context: str | None = None,
+    keywords: list[str] | None = None,
+    importance: Importance | None = None,
+    confidence: Share | None = None,
+    valid_from: When | None = None,
+    valid_to: When | None = None,
+    supersedes: int | list[int] | None = None,
+    key: str | None = None,
+) -> Saved:
+    """Remember one fact, preference or decision. If `similar` shows one that it replaces, supersede that.
+
+    An exact repeat returns the existing id. Saving a known key updates that memory.
+
+    Args:
+        content: One idea, up to 2,000 characters
+        about: Person, system or concept
+        context: Why it matters
+        valid_from: Date it became true
+        supersedes: Id of the memory it replaces
+    """
+    return save_with_hints(ctx, draft(**given(locals(), ctx=None)))
+
+
+def save_with_hints(ctx: Context, new: Draft) -> Saved:
+    gate.check_permission(ctx.caller, new.scope)
+    embedded = similar.embed(ctx, new.fields)
+    with ctx.read() as db:
+        alike = similar.find_similar(ctx, db, new.fields, embedded)
+    with ctx.write() as tx:
+        record, outcome = save(tx, new)
+        alike = [one for one in alike if one.record.id not in (record.id, *new.supersedes)]
+        linked = []
+        if outcome == "created" and embedded:
+            ctx.search.vectors.store(tx, embedded[0], tx.new_passages[: len(embedded[1])], embedded[1])
+            linked = similar.link_related(ctx, tx, record, alike)
+    status: Any = "pending_review" if record.review == "pending" else "duplicate" if outcome == "duplicate" else "saved"
+    saved: Saved = {"id": record.id, "key": record.key, "status": status, "similar": [one.as_json() for one in alike]}
+    if linked:
+        saved["linked"] = linked
+    if outcome != "duplicate" and not embedded and not ctx.search.vectors.loading.switched_off:
+        saved["degraded"] = (
+            f"Saved, and found by keywords; its vector is pending. {ctx.search.vectors.loading.why_not()}"
+        )
+        similar.link_later(ctx, record.id)
+    return saved
+
+
+def save(
+    tx: Writer, new: Draft, *, created_at: int | None = None, updated_at: int | None = None
+) -> tuple[Record, Outcome]:
+    gate.check_permission(tx.caller, new.scope)
+    folder_id = new.folder and find_folder(tx, new.folder)
+    replaced = [tx.get(old_id, Memory) for old_id in new.supersedes]
+    written = len(tx.proposed), tx.counters["last_id"]
+    outcome: Outcome
+    if new.key and (known := _with_key(tx, new)):
+        record = _update(tx, known, new)
+        record = tx.move(record, folder_id) if folder_id else record
+        attach(tx, record, new.names, new.valid_from)
+        unchanged = (record.version, record.folder_id) == (known.version, known.folder_id)
+        outcome = "duplicate" if unchanged and written == (len(tx.proposed), tx.counters["last_id"]) else "updated"
+    elif not new.key and (repeat := _repeat_of(tx, new)):
+        record, outcome = repeat, "duplicate"
+    else:
+        placed: Json = {"scope": new.scope, "key": new.key, "folder_id": folder_id or None}
+        dated: Json = {
+            "valid_from": new.valid_from,
+            "valid_to": new.valid_to,
+            "created_at": created_at,
+            "updated_at": updated_at,
+        }
+        record, outcome = tx.create(Memory, new.data, **placed, **dated), "created"
+        attach(tx, record, new.names, record.valid_from, new=True)
+    for old in replaced:
+        if old.id == record.id and outcome == "duplicate":
+            raise Invalid(f"This says the same as memory {old.id}, so it cannot supersede it. Leave `supersedes` out.")
+        supersede(tx, old, record, new.valid_from)
+    return record, outcome
+
+
+def _with_key(tx: Writer, new: Draft) -> Record | None:
+    return tx.first(
+        Query((Memory.kind_name,), keys=(new.key or "",), scope=new.scope, validity="nearest", deleted=True)
+    )
+
+
+def _update(tx: Writer, known: Record, new: Draft) -> Record:
+    differs = any(known.data.get(name) != value for name, value in new.fields.stored().items() if name in new.data)
+    if known.deleted_at is not None or (differs and known.valid_to <= tx.now and new.valid_to is None):
+        known = tx.restore(known)
+    return tx.update(known, new.data, valid_from=new.valid_from, valid_to=new.valid_to)
+
+
+def _repeat_of(tx: Writer, new: Draft) -> Record | None:
+    query = Query((Memory.kind_name,), scope=new.scope, validity="nearest").where(
+        FINGERPRINT_FACET, new.fields.fingerprint()
+    )
+    twins = [
+        twin
+        for twin in tx.find(query)
+        if twin.owner_id == tx.caller.user_id
+        and twin.valid_to == (FOREVER if new.valid_to is None else new.valid_to)
+        and (twin.valid_from <= tx.now if new.valid_from is None else twin.valid_from == new.valid_from)
+    ]
+    if not twins:
+        return None
+    projects = [existing_for(tx, Project, name, new.scope) for name in new.names.get(Project, [])]
+    wanted = {project.id if project else None for project in projects}
+    named = attached(tx, [twin.id for twin in twins])
+    for twin in twins:
+        if wanted == {target.id for target in named.get(twin.id, []) if target.kind == Project.kind_name}:
+            return twin
+    return None

@@ -1,0 +1,111 @@
+"""What a new memory resembles. Similarity only suggests and links; it never merges or supersedes."""
+
+import difflib
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from engrain import words
+from engrain.catalogue.context import Context
+from engrain.knowledge.memory import Memory
+from engrain.store.dialect import Floats, VectorSpace
+from engrain.store.indexing import passage_rows
+from engrain.store.labels import RELATED_TO
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import Json, Record
+from engrain.store.writer import Writer
+
+Relation = Literal["near_duplicate", "possible_contradiction", "related", "obsolete"]
+Embedded = tuple[VectorSpace, Floats]
+
+# On the scale that calibration gives every model: 0 is unrelated and 1 is a typical paraphrase.
+_RELATED = 0.6
+_SAME_SUBJECT = 0.7
+_NEAR_DUPLICATE = 0.9
+_LOOKED_AT = 10
+_SHOWN = 5
+_NEGATION = re.compile(r"\b(?:not|no|never|without|cannot|avoids?|stop(?:ped)?|disabled?|forbidden)\b|n['’]t\b", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Similar:
+    record: Record
+    closeness: float
+    relation: Relation
+
+    def as_json(self) -> Json:
+        title, similarity = Memory.of(self.record).heading(), round(min(self.closeness, 1), 2)
+        return {"id": self.record.id, "title": title, "relation": self.relation, "similarity": similarity}
+
+
+def embed(ctx: Context, memory: Memory) -> Embedded | None:
+    """The vectors of the memory's passages. Call it before the write, which must not wait on a model."""
+    return ctx.search.vectors.embed([row["text"] for row in passage_rows(memory, 0, 0)])
+
+
+def find_similar(ctx: Context, db: Reader, memory: Memory, embedded: Embedded | None, *, but: int = 0) -> list[Similar]:
+    """Related memories, closest first, and obsolete ones that say nearly the same."""
+    found = []
+    for record, closeness in ctx.search.neighbours(
+        db, memory.content, embedded, Query((Memory.kind_name,)), _LOOKED_AT
+    ):
+        if record.id == but or closeness < _RELATED:
+            continue
+        if record.valid_to > db.now:
+            found.append(Similar(record, closeness, _relation(memory.content, Memory.of(record).content, closeness)))
+        elif closeness >= _NEAR_DUPLICATE:
+            found.append(Similar(record, closeness, "obsolete"))
+    return found[:_SHOWN]
+
+
+def link_related(ctx: Context, tx: Writer, record: Record, similar: list[Similar]) -> list[int]:
+    """Link a memory to its nearest live neighbours that it is not linked to yet. Returns their ids."""
+    nearest = {one.record.id: one for one in similar if one.relation != "obsolete"}
+    known = (
+        {link.other_end(record.id) for link in tx.links([record.id], (RELATED_TO,), "both")}
+        if record.created_at != tx.now
+        else set()
+    )
+    still_there = tx.by_id(list(nearest)[: ctx.settings.auto_links])
+    chosen = [one for one in nearest.values() if one.record.id in still_there and one.record.id not in known]
+    for one in chosen:
+        tx.add_link(record, RELATED_TO, still_there[one.record.id], {"similarity": round(min(one.closeness, 1), 2)})
+    return [one.record.id for one in chosen]
+
+
+def link_later(ctx: Context, record_id: int) -> None:
+    """For a memory that was saved while the model was loading. A proposal is complete as filed, so it is left out."""
+
+    def link() -> None:
+        later = Context(ctx.runtime, ctx.caller)
+        with later.read() as db:
+            record = db.by_id([record_id]).get(record_id)
+        if record and (record.scope == "personal" or not ctx.caller.needs_review):
+            relink(later, record)
+
+    ctx.search.vectors.fill_in_background(then=link)
+
+
+def relink(ctx: Context, record: Record) -> list[int]:
+    """Add the automatic links that a stored memory lacks."""
+    embedded = embed(ctx, Memory.of(record))
+    if embedded is None:
+        return []
+    with ctx.read() as db:
+        similar = find_similar(ctx, db, Memory.of(record), embedded, but=record.id)
+    with ctx.write() as tx:
+        return link_related(ctx, tx, tx.get(record.id, Memory), similar)
+
+
+def _relation(new: str, old: str, closeness: float) -> Relation:
+    """Two notes on one subject may conflict if one is negated, or if they differ in just a number or a few words."""
+    ours, theirs = (words.telling_terms(_NEGATION.sub(" ", text)) for text in (new, old))
+    matcher = difflib.SequenceMatcher(None, ours, theirs, autojunk=False)
+    swapped = any(tag == "replace" for tag, *_ in matcher.get_opcodes()) and matcher.ratio() >= 0.5
+    numbers = [{term for term in terms if any(map(str.isdigit, term))} for terms in (ours, theirs)]
+    renumbered = numbers[0] - numbers[1] and numbers[1] - numbers[0]
+    negated = bool(_NEGATION.search(new)) != bool(_NEGATION.search(old))
+    if swapped or (closeness >= _SAME_SUBJECT and (renumbered or negated)):
+        return "possible_contradiction"
+    return "near_duplicate" if closeness >= _NEAR_DUPLICATE else "related"

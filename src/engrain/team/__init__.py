@@ -1,0 +1,1 @@
+"""Users, tokens, folders, review and the security log."""

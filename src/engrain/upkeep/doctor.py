@@ -1,0 +1,72 @@
+"""Checks that the store and the models work, and says what to do where they do not."""
+
+from dataclasses import dataclass
+
+from engrain.catalogue.context import Runtime
+from engrain.errors import EngrainError
+from engrain.search.models import files
+from engrain.store.caller import Caller
+from engrain.store.query import Query
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    ok: bool
+    detail: str
+
+
+def examine(runtime: Runtime) -> list[Finding]:
+    checks = {"store": _store, "indexes": _indexes, "embedder": _embedder, "reranker": _reranker}
+    findings = []
+    for name, check in checks.items():
+        try:
+            findings.append(Finding(name, True, check(runtime)))
+        except EngrainError as error:
+            findings.append(Finding(name, False, error.message))
+            if name == "store":
+                break  # the other checks need it
+    return findings
+
+
+def repair(runtime: Runtime, findings: list[Finding]) -> None:
+    """Set damaged models aside, so that the next start prepares them again."""
+    settings = runtime.settings
+    broken = {finding.check for finding in findings if not finding.ok}
+    for check, model in (("embedder", settings.embedding_model), ("reranker", settings.rerank_model)):
+        if check in broken:
+            files.discard(model, settings.model_dir)
+
+
+def _store(runtime: Runtime) -> str:
+    with runtime.database.write(Caller()) as tx:  # an empty write shows that writing works
+        return f"{tx.dialect.location} holds {tx.count(Query()):,} records and can be written."
+
+
+def _indexes(runtime: Runtime) -> str:
+    with runtime.database.write(Caller()) as tx:
+        problems = list(tx.dialect.damage(tx.connection))
+    if problems:
+        raise EngrainError(f"{'; '.join(problems)}. Run `engrain doctor --repair`.")
+    return "Complete."
+
+
+def _embedder(runtime: Runtime) -> str:
+    vectors = runtime.search.vectors
+    model = vectors.loading.get(wait=True)
+    if vectors.loading.switched_off:
+        return "Switched off, so search uses keywords only."
+    if model is None:
+        raise EngrainError(vectors.loading.why_not())
+    missing = vectors.count_missing(model.space)
+    waiting = f" {missing:,} passages wait for a vector; a running server or `--repair` makes them." if missing else ""
+    return f"{model.embedder.name}, {model.space.dimensions} dimensions.{waiting}"
+
+
+def _reranker(runtime: Runtime) -> str:
+    loading = runtime.search.reranker
+    if loading.switched_off:
+        return "Switched off."
+    if loading.get(wait=True) is None:
+        raise EngrainError(loading.why_not())
+    return f"{runtime.settings.rerank_model}."
