@@ -1,0 +1,74 @@
+"""The list of commands, and what happens around every one."""
+
+import io
+import logging
+import os
+import sys
+
+from cyclopts import App, Parameter
+
+from engrain import __version__
+from engrain.errors import EngrainError
+
+# name: (where it is in this package, its line in `engrain --help`)
+COMMANDS = {
+    "save": ("memory:save", "Remember something."),
+    "search": ("memory:search", "Find memories, or list the newest."),
+    "get": ("memory:get", "Show one record."),
+    "history": ("memory:history", "Show every version of a record."),
+    "forget": ("memory:forget", "Erase a personal item for good."),
+    "init": ("init:init", "Set this repository up for your coding clients."),
+    "log": ("repo:log", "Record a decision, dead end, bug cause or constraint."),
+    "why": ("repo:why", "Show the reasons behind a file or a line."),
+    "check": ("repo:check", "See whether a proposal was rejected before."),
+    "stale": ("repo:stale", "List what was written about code that has since changed."),
+    "confirm": ("repo:confirm", "Say that a stale item is still true."),
+    "promote": ("repo:promote", "Carry a lasting lesson to the wiki."),
+    "sync": ("repo:sync", "Bring the store and .engrain/ into step."),
+    "wiki": ("wiki:app", "Read, write and refresh the repository's wiki."),
+    "hook": ("hook:hook", "Answer a coding client's hook."),
+    "task": ("task:app", "Work with plans and tasks."),
+    "skill": ("skill:app", "List, import and export skills."),
+    "entity": ("entity:app", "Look up and merge people, systems and concepts."),
+    "call": ("call:call", "Run any operation and print its JSON."),
+    "import": ("importing:import_", "Bring in memory from another tool, or from an export."),
+    "export": ("exporting:export", "Write out everything that you may read."),
+    "backup": ("exporting:backup", "Take a consistent copy of a store in use."),
+    "move": ("exporting:move", "Move a whole store between SQLite and PostgreSQL."),
+    "ui": ("ui:ui", "Open the dashboard for your own store."),
+    "serve": ("serve:serve", "Serve MCP, REST and the dashboard over HTTP."),
+    "login": ("login:login", "Sign in to a team server."),
+    "logout": ("login:logout", "Forget a team server's token."),
+    "admin": ("admin:app", "Manage users, tokens, folders and review."),
+    "mcp": ("mcp:mcp", "Serve MCP over standard input and output."),
+    "doctor": ("doctor:doctor", "Check the store and the models."),
+    "demo": ("demo:demo", "See saving, finding and time travel on a throw-away store."),
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="engrain",
+        help="The memory that AI coding agents and their teams share.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_none",
+    )
+    for position, (name, (place, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"engrain.cli.{place}", name=name, help=summary, sort_key=position)
+    return app
+
+
+def run(arguments: list[str]) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a legacy code page would mangle or refuse stored text
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    logging.basicConfig(level=logging.ERROR, format="engrain: %(message)s")
+    try:
+        build_app()(arguments)
+        sys.stdout.flush()
+    except EngrainError as error:
+        sys.exit(error.message)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

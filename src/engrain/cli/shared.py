@@ -1,0 +1,76 @@
+"""What commands share: opening the store, printing, and progress."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from engrain.catalogue.context import Runtime
+    from engrain.catalogue.dispatch import Dispatcher
+
+AsJson = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@contextmanager
+def opened() -> Iterator["Dispatcher"]:
+    from engrain.connect import open_dispatcher
+    from engrain.settings import Settings
+
+    dispatcher = open_dispatcher(Settings.load(), client="cli", folder=Path.cwd())
+    with closing(dispatcher.backend):
+        yield dispatcher
+
+
+def run(operation: str, /, **arguments: Any) -> Any:
+    with opened() as dispatcher:
+        return dispatcher.call(operation, arguments)
+
+
+def show(result: Any, as_json: bool, for_people: Callable[[Any], Iterator[str]]) -> None:
+    if as_json:
+        print(json.dumps(result, ensure_ascii=False))
+        return
+    for line in for_people(result):
+        say(line)
+    if isinstance(result, dict) and result.get("degraded"):
+        warn(result["degraded"])
+
+
+def say(text: str) -> None:
+    """Stored text must not be able to drive the terminal."""
+    print(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")))
+
+
+def warn(text: str) -> None:
+    print(_CONTROL.sub("\ufffd", text), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(what: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yields a function that adds to the count. The bar goes to standard error."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = (what, BarColumn(), MofNCompleteColumn() if total else "{task.completed:,}", TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
+        task = progress.add_task(what, total=total)
+        yield lambda count: progress.advance(task, count)
+
+
+def embed_everything(runtime: "Runtime") -> str | None:
+    """Make the missing vectors, with a progress bar. Returns why that was not possible, if it was not."""
+    vectors = runtime.search.vectors
+    model = vectors.loading.get(wait=True)
+    if model and (missing := vectors.count_missing(model.space)):
+        with progress_bar("Embedding", missing) as advance:
+            vectors.fill(advance)
+    if vectors.loading.switched_off or vectors.loading.get():
+        return None
+    return f"Vectors are still missing, so search uses keywords for now. {vectors.loading.why_not()}"

@@ -1,0 +1,69 @@
+"""The catalogue as MCP tools."""
+
+import json
+import logging
+
+from mcp import types
+
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.catalogue.operation import Operation
+from engrain.errors import EngrainError, NotFound
+from engrain.mcp.discovery import META_TOOLS
+from engrain.mcp.toolsets import LISTED, LISTED_AREAS, Toolset
+from engrain.store.record import Json
+
+log = logging.getLogger(__name__)
+# A listed schema goes into every conversation. Limits are still enforced, and describe_tool still shows them.
+_LISTED_KEYS = ("type", "enum", "items", "properties", "required", "description")
+
+
+def listed_operations(dispatcher: Dispatcher, toolset: Toolset) -> list[Operation]:
+    offered = {operation.name: operation for operation in dispatcher.offered()}
+    if toolset == "all":
+        return [offered[name] for name in sorted(offered)]
+    available = {**offered, **META_TOOLS} if offered else {}
+    whole_areas = [operation for operation in offered.values() if operation.area in LISTED_AREAS.get(toolset, ())]
+    return [available[name] for name in LISTED[toolset] if name in available] + whole_areas
+
+
+def list_tools(dispatcher: Dispatcher, toolset: Toolset) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=[_tool(operation) for operation in listed_operations(dispatcher, toolset)])
+
+
+def _tool(operation: Operation) -> types.Tool:
+    # Clients ask for approval by these hints, and assume the worst where one is missing.
+    hints = {"destructive_hint": operation.destructive} if operation.writes else {"read_only_hint": True}
+    schema = operation.arguments.schema
+    properties = {
+        name: {key: given[key] for key in _LISTED_KEYS if key in given} for name, given in schema["properties"].items()
+    }
+    return types.Tool(
+        name=operation.name,
+        description=operation.summary,
+        input_schema={**schema, "properties": properties},
+        annotations=types.ToolAnnotations.model_validate({**hints, "open_world_hint": False}),
+    )
+
+
+def call_tool(dispatcher: Dispatcher, toolset: Toolset, name: str, arguments: Json | None) -> types.CallToolResult:
+    if name in META_TOOLS and name in LISTED[toolset]:
+        meta = META_TOOLS[name]
+        result = meta.function(dispatcher, **meta.arguments.read(arguments))
+    else:
+        operation = dispatcher.operation(name)
+        if toolset not in ("default", "all") and operation not in listed_operations(dispatcher, toolset):
+            raise NotFound(f"The {toolset} toolset has no tool {name}. Start the server with another --toolset.")
+        result = dispatcher.call(name, arguments)
+    return _result(result)
+
+
+def refusal(error: Exception) -> types.CallToolResult:
+    if not isinstance(error, EngrainError):
+        log.error("A tool call failed", exc_info=error)
+        error = EngrainError(f"Engrain failed unexpectedly ({type(error).__name__}). Run `engrain doctor`.")
+    return _result(error.as_json(), is_error=True)
+
+
+def _result(value: object, *, is_error: bool = False) -> types.CallToolResult:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)

@@ -1,0 +1,28 @@
+"""Which tools each toolset lists. A listed name is a catalogue operation or a meta tool."""
+
+from typing import Literal
+
+Toolset = Literal["default", "workspace", "graph", "forgetful", "all"]
+_DISCOVERY = ("discover_tools", "describe_tool", "execute_tool")
+
+LISTED: dict[Toolset, tuple[str, ...]] = {
+    "default": (
+        "memory_save",
+        "memory_search",
+        "memory_get",
+        "memory_update",
+        "memory_history",
+        "memory_forget",
+        "briefing",
+        "log",
+        "why",
+        "check",
+        *_DISCOVERY,
+    ),
+    "workspace": ("memory_save", "memory_search", "memory_forget", "skills_list", "skill_get", "kg_how_to_obtain"),
+    "graph": (),
+    "forgetful": ("discover_forgetful_tools", "how_to_use_forgetful_tool", "execute_forgetful_tool"),
+    "all": (),
+}
+LISTED_AREAS: dict[Toolset, tuple[str, ...]] = {"graph": ("graph",)}
+"""Areas whose operations a toolset lists whole."""
