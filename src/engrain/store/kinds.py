@@ -31,6 +31,12 @@ class Kind(BaseModel):
     """Fields whose value no two live records share, per workspace, scope and, if personal, owner."""
     unindexed: ClassVar[tuple[str, ...]] = ()
     """Fields that nothing looks up by value."""
+    part_of: ClassVar[tuple[str, str] | None] = None
+    """The label of its link to the record that it cannot outlive, and that record's kind."""
+    own_operations: ClassVar[str] = ""
+    """Names the operations that keep the kind's rules. If set, the graph tools cannot delete, retract or date it."""
+    guarded: ClassVar[tuple[str, ...]] = ()
+    """The fields, and labels of its outgoing links, that only `own_operations` change. "*" is every field."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

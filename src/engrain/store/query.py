@@ -162,7 +162,7 @@ def select_records(
 def _link_holds(link: FromClause, link_span: FromClause, query: Query) -> ColumnElement[bool]:
     if query.validity == "valid":
         return in_time(link_span, query)
-    return and_(_believed(link_span, query), link.c.deleted_at.is_(None))
+    return and_(_believed(link_span, query), *([] if query.deleted else [link.c.deleted_at.is_(None)]))
 
 
 _ALIASES: dict[int, tuple[FromClause, FromClause, FromClause]] = {}

@@ -119,6 +119,26 @@ class Reader:
                 found |= {link.id: link for link in self.find(replace(query, targets=batch))}
         return [found[link_id] for link_id in sorted(found)]
 
+    def parts(self, record: Record, *, deleted: bool = False) -> list[Record]:
+        """The records that cannot outlive this one, such as a plan's tasks, but not the parts of those."""
+        return [
+            part
+            for name, kind in KINDS.items()
+            if kind.part_of and kind.part_of[1] == record.kind
+            for part in self.find(
+                Query((name,), validity="nearest", deleted=deleted).linked(kind.part_of[0], [record.id]),
+                oldest_first=True,
+            )
+        ]
+
+    def wholes(self, parts: Sequence[Record]) -> dict[int, Record]:
+        """What each of these records, which are of one kind, is part of."""
+        if not parts or (part_of := KINDS[parts[0].kind].part_of) is None:
+            return {}
+        ends = [link.ends for link in self.links((part.id for part in parts), part_of[:1], validity="nearest")]
+        found = self.by_id((whole_id for _, whole_id in ends), Query(part_of[1:], validity="nearest"))
+        return {part_id: found[whole_id] for part_id, whole_id in ends if whole_id in found}
+
     def history(self, record: Record) -> list[Version]:
         """Every version of a record that the caller has read, oldest first."""
         all_spans = self.execute(select(spans).where(spans.c.record_id == record.id)).all()

@@ -1,0 +1,1 @@
+"""Plans, their tasks, and the criteria and dependencies that gate those."""

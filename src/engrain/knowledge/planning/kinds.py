@@ -1,0 +1,222 @@
+"""The plan, task and criterion kinds, with the rules that hold however they are written."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from engrain import times
+from engrain.errors import Conflict, Invalid, Precondition
+from engrain.store.kinds import Kind
+from engrain.store.labels import ABOUT, DEPENDS_ON, PART_OF
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import Json, Record
+from engrain.store.writer import Writer
+
+Status = Literal["draft", "active", "completed", "archived"]
+State = Literal["todo", "doing", "waiting", "done", "cancelled"]
+Priority = Literal["P0", "P1", "P2", "P3"]
+Title = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
+Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+Reference = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
+Agent = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+
+PLAN_MOVES: Mapping[str, tuple[Status, ...]] = {
+    "draft": ("active", "archived"),
+    "active": ("completed", "archived"),
+    "completed": ("active",),
+    "archived": ("active",),
+}
+TASK_MOVES: Mapping[str, tuple[State, ...]] = {
+    "todo": ("doing", "waiting", "cancelled"),
+    "doing": ("done", "waiting", "todo", "cancelled"),
+    "waiting": ("todo", "doing", "cancelled"),
+    "done": ("todo",),
+    "cancelled": ("todo",),
+}
+LEASED_FACET = "#leased"
+QUEUE_FACET = "#queue"
+
+
+class Part(Kind):
+    """A record that belongs to exactly one other, for good."""
+
+    reviewed = False
+
+    @classmethod
+    def check_link(cls, tx: Writer, source: Record, label: str, target: Record, *, adding: bool) -> None:
+        if source.kind != cls.kind_name or (label, target.kind) != cls.part_of:
+            return
+        whole = tx.wholes([source]).get(source.id)
+        if not adding or (whole and whole.id != target.id):
+            raise Precondition(f"A {source.kind} stays in its {target.kind}. Delete it and make another instead.")
+        if whole:
+            raise Conflict(f"That {source.kind} is in that {target.kind} already. No link is needed.")
+        # A company project may hold personal plans. Everything else takes the scope of what holds it.
+        if source.scope != target.scope and (target.scope == "personal" or label == PART_OF):
+            raise Invalid(f"That {target.kind} has scope `{target.scope}`. Give the {source.kind} the same.")
+
+
+class Plan(Part):
+    kind_name = "plan"
+    part_of = (ABOUT, "project")
+    own_operations = "update_plan or delete_plan"
+    unique = ("external_ref",)
+    unindexed = ("goal", "context")
+
+    title: Title
+    goal: Paragraph | None = None
+    context: Paragraph | None = None
+    status: Status = "draft"
+    external_ref: Reference | None = None
+
+    def heading(self) -> str:
+        return self.title
+
+    def body(self) -> str:
+        return "\n\n".join(filter(None, (self.goal, self.context)))
+
+    def also_searched(self) -> list[str]:
+        return [self.external_ref or "", *super().also_searched()]
+
+    def summary(self) -> Json:
+        return {"kind": self.kind_name, "status": self.status}
+
+    def check(self, tx: Writer, before: Record | None) -> None:
+        if before is None:
+            return
+        old = Plan.of(before)
+        if self.status != old.status:
+            check_move("plan", old.status, self.status, PLAN_MOVES)
+        if old.external_ref and not self.external_ref:
+            raise Invalid("A plan's `external_ref` cannot be cleared. Give it another instead.")
+
+
+class Task(Part):
+    kind_name = "task"
+    part_of = (PART_OF, Plan.kind_name)
+    own_operations = "claim_task, transition_task, renew_lease or delete_task"
+    guarded = ("state", "version", "assigned_agent", "lease_expires_at")
+    unindexed = ("description", "lease_expires_at")
+
+    title: Title
+    description: Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)] | None = None
+    state: State = "todo"
+    priority: Priority = "P2"
+    assigned_agent: Agent | None = None
+    version: Annotated[int, Field(ge=1)] = 1
+    """Counts claims and transitions only, unlike the version in the record's history."""
+    lease_expires_at: str | None = None
+
+    def heading(self) -> str:
+        return self.title
+
+    def body(self) -> str:
+        return self.description or ""
+
+    def summary(self) -> Json:
+        return {"kind": self.kind_name, "state": self.state_at(times.wall_clock()), "priority": self.priority}
+
+    def facets(self) -> Iterator[tuple[str, object]]:
+        yield from super().facets()
+        if self.lease_expires_at:
+            yield LEASED_FACET, True
+        if self.state == "todo" or self.lease_expires_at:
+            yield QUEUE_FACET, self.priority
+
+    def state_at(self, now: int) -> State:
+        """A task whose lease has run out is `todo` again, with no write and so with nothing running."""
+        lapsed = self.state == "doing" and self.lease_expires_at and times.parse(self.lease_expires_at) <= now
+        return "todo" if lapsed else self.state
+
+    def check(self, tx: Writer, before: Record | None) -> None:
+        times.parse_optional(self.lease_expires_at, "`lease_expires_at`")
+        if before is None or (self.state, self.version) == ((old := Task.of(before)).state, old.version):
+            return
+        if self.version != old.version + 1:
+            raise Precondition("Each change of a task's state raises its version by one. Use transition_task.")
+        check_move("task", old.state_at(tx.now), self.state, TASK_MOVES)
+        if self.state == "doing" and (waits := blockers(tx, [before.id]).get(before.id)):
+            raise Precondition(
+                f"Task {before.id} depends on tasks that are not done: {_listed(waits)}. "
+                "Finish them, or remove the dependency.",
+                blocked_by=waits,
+            )
+        if self.state == "done" and (unmet := [one.id for one in tx.parts(before) if not Criterion.of(one).met]):
+            raise Precondition(
+                f"Task {before.id} has criteria that are not met: {_listed(unmet)}. Meet them with verify_criterion.",
+                unmet=unmet,
+            )
+
+    @classmethod
+    def check_link(cls, tx: Writer, source: Record, label: str, target: Record, *, adding: bool) -> None:
+        super().check_link(tx, source, label, target, adding=adding)
+        if adding and label == DEPENDS_ON and source.kind == target.kind:
+            _check_dependency(tx, source, target)
+
+
+class Criterion(Part):
+    kind_name = "criterion"
+    part_of = (PART_OF, Task.kind_name)
+    own_operations = "verify_criterion or delete_criterion"
+    guarded = ("met", "met_at")
+    unindexed = ("description", "met_at")
+
+    description: Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
+    met: bool = False
+    met_at: str | None = None
+
+    def heading(self) -> str:
+        return self.description
+
+    def body(self) -> str:
+        return self.description
+
+
+def check_move(what: str, old: str, new: str, moves: Mapping[str, tuple[str, ...]]) -> None:
+    if new not in moves[old]:
+        raise Precondition(f"A {what} that is {old} cannot become {new}. It can become: {', '.join(moves[old])}.")
+
+
+def dependencies(db: Reader, task_ids: list[int]) -> dict[int, list[Record]]:
+    """The tasks that each task depends on."""
+    ends = [link.ends for link in db.links(task_ids, (DEPENDS_ON,))]
+    tasks = db.by_id((target_id for _, target_id in ends), Query((Task.kind_name,)))
+    found: dict[int, list[Record]] = {}
+    for source_id, target_id in ends:
+        if target_id in tasks:
+            found.setdefault(source_id, []).append(tasks[target_id])
+    return found
+
+
+def undone(tasks: list[Record]) -> list[int]:
+    return [task.id for task in tasks if Task.of(task).state != "done"]
+
+
+def blockers(db: Reader, task_ids: list[int]) -> dict[int, list[int]]:
+    return {task_id: undone(tasks) for task_id, tasks in dependencies(db, task_ids).items()}
+
+
+def _check_dependency(tx: Writer, task: Record, needed: Record) -> None:
+    if task.id == needed.id:
+        raise Invalid("A task cannot depend on itself. Name another task.")
+    if len({plan.id for plan in tx.wholes([task, needed]).values()}) > 1:
+        raise Invalid(f"Task {needed.id} is in another plan. Name a task of the same plan.")
+    if needed.id in {known.id for known in dependencies(tx, [task.id]).get(task.id, [])}:
+        raise Conflict(f"Task {task.id} already depends on task {needed.id}. Nothing more is needed.")
+    if tx.first(Query(("link",), labels=(DEPENDS_ON,), targets=(task.id,))) is None:
+        return  # nothing leads back to it, as with every new task
+    reached, frontier = {needed.id}, {needed.id}
+    while frontier and task.id not in frontier:
+        frontier = {other.id for tasks in dependencies(tx, list(frontier)).values() for other in tasks} - reached
+        reached |= frontier
+    if frontier:
+        raise Precondition(
+            f"Task {needed.id} already waits for task {task.id}, so this would close a cycle. "
+            "Remove one of the dependencies first."
+        )
+
+
+def _listed(ids: list[int]) -> str:
+    return ", ".join(map(str, ids[:20]))
