@@ -5,6 +5,8 @@ class EngrainError(Exception):
     """A call that Engrain refused or could not carry out."""
 
     code = "error"
+    status = 500
+    """The HTTP status that a server answers with."""
 
     def __init__(self, message: str, **details: object) -> None:
         super().__init__(message)
@@ -19,6 +21,7 @@ class Invalid(EngrainError):
     """An argument, file or setting is wrong."""
 
     code = "invalid_argument"
+    status = 422
 
 
 class SecretRefused(Invalid):
@@ -33,39 +36,51 @@ class Ambiguous(Invalid):
 
 class TooLarge(Invalid):
     code = "too_large"
+    status = 413
 
 
 class NotFound(EngrainError):
     """The record does not exist, or the caller may not see it."""
 
     code = "not_found"
+    status = 404
 
 
 class Conflict(EngrainError):
     """A stale version, or a key or name that is taken."""
 
     code = "conflict"
+    status = 409
 
 
 class Precondition(EngrainError):
     """The record's state or its kind's rules do not allow the change."""
 
     code = "failed_precondition"
+    status = 409
 
 
 class Unauthenticated(EngrainError):
     code = "unauthenticated"
+    status = 401
 
 
 class Forbidden(EngrainError):
     code = "forbidden"
+    status = 403
 
 
 class OverQuota(Forbidden):
     code = "over_quota"
 
 
+class RateLimited(EngrainError):
+    code = "rate_limited"
+    status = 429
+
+
 class Unavailable(EngrainError):
     """The database, a model or a server cannot be used just now."""
 
     code = "unavailable"
+    status = 503

@@ -3,15 +3,31 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from engrain.errors import Invalid
 from engrain.text import read_text
 
 NO_MODEL = "none"
+
+
+def _split_names(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write it like https://memory.example.com")
+    return parts.geturl()
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 def settings_path() -> Path:
@@ -43,6 +59,28 @@ class Settings(BaseModel):
     files: bool = Field(True, description="Offer the file operations.")
     skills: bool = Field(True, description="Offer the skill operations.")
     planning: bool = Field(True, description="Offer the plan and task operations.")
+
+    server: str | None = Field(
+        None, description="A team server to use in place of `db`. It overrides a repository's, and `none` ignores that."
+    )
+    token: str | None = Field(None, repr=False, description="The token for `server`, in place of `engrain login`.")
+
+    public_url: WebAddress | None = Field(None, description="Serving: the address at which people reach this server.")
+    allowed_hosts: Names = Field((), description="Serving: further host names to answer to, separated by commas.")
+    allowed_origins: Names = Field((), description="Serving: other sites whose pages may call this server.")
+    max_body_bytes: int = Field(16 * 2**20, ge=1024, description="Serving: the largest request body.")
+    rate_limit: int = Field(
+        12_000, ge=0, description="Serving: requests a minute for each user on each replica. 0 means no limit."
+    )
+    oauth_issuer: str | None = Field(None, description="The identity provider's issuer. Setting it turns OAuth on.")
+    oauth_audience: str | None = Field(
+        None, description="The audience that tokens must name. By default `public_url`, with or without `/mcp`."
+    )
+    oauth_jwks_url: WebAddress | None = Field(None, description="The provider's keys. By default found by discovery.")
+    oauth_public_key: str | None = Field(None, description="The provider's PEM public key, or a file that holds it.")
+    oauth_introspection_url: WebAddress | None = Field(None, description="Where the provider checks opaque tokens.")
+    oauth_client_id: str | None = Field(None, description="This server's client id, for introspection and sign-in.")
+    oauth_client_secret: str | None = Field(None, repr=False, description="That client's secret, if it has one.")
 
     @classmethod
     def load(cls, **overrides: Any) -> "Settings":

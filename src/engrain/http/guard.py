@@ -1,0 +1,64 @@
+"""What every request must pass: its Host, its Origin and the size of its body."""
+
+import anyio
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from engrain.errors import Forbidden, TooLarge
+from engrain.http.addresses import is_own_host, is_own_origin
+from engrain.http.replies import refusal
+from engrain.settings import Settings
+
+_DRAIN_SECONDS = 2
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._settings = settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        request = HTTPConnection(scope)
+        try:
+            self._check_addresses(request)
+            if int(request.headers.get("content-length", 0)) > self._settings.max_body_bytes:
+                if "expect" not in request.headers:
+                    await _drain(receive)
+                raise self._too_large()
+        except (Forbidden, TooLarge) as error:
+            await refusal(request, error)(scope, receive, send)
+        else:
+            await self._app(scope, self._counting(receive), send)
+
+    def _check_addresses(self, request: HTTPConnection) -> None:
+        if not is_own_host(request, self._settings):
+            raise Forbidden("This server does not answer to that host name. Add it to its `allowed_hosts` setting.")
+        if not is_own_origin(request, self._settings):
+            raise Forbidden("Pages of that site may not call this server. Add it to its `allowed_origins` setting.")
+
+    def _counting(self, receive: Receive) -> Receive:
+        """For a body that does not state its length."""
+        size = 0
+
+        async def counted() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            if size > self._settings.max_body_bytes:
+                raise self._too_large()
+            return message
+
+        return counted
+
+    def _too_large(self) -> TooLarge:
+        return TooLarge(f"A request's body may be {self._settings.max_body_bytes:,} bytes at most. Send less at once.")
+
+
+async def _drain(receive: Receive) -> None:
+    """Closing on a client that is still sending would reset the connection, and it would never see the refusal."""
+    with anyio.move_on_after(_DRAIN_SECONDS):
+        while (await receive()).get("more_body"):
+            pass
