@@ -37,3 +37,21 @@ class Operations:
 
     def memory_update(self, id: int, content: str | None = ..., title: str | None = ..., kind: Literal['fact', 'preference', 'decision', 'note'] | None = ..., tags: list[str] | None = ..., about: str | list[str] | None = ..., folder: str | None = ..., project: str | list[str] | None = ..., session: str | None = ..., context: str | None = ..., keywords: list[str] | None = ..., importance: int | None = ..., confidence: float | None = ..., valid_from: str | datetime | date | None = ..., valid_to: str | datetime | date | None = ..., correct: bool = ..., version: int | None = ...) -> dict[str, Any]:
         'Change the given fields of a memory. The old text stays true for earlier dates.'
+
+    def security_log(self, event: Literal['MEMORY_ACCESS_CHANGED', 'MEMORY_SETTINGS_CHANGED', 'MEMORY_ERASED', 'KNOWLEDGE_FOLDER_ACCESS_CHANGED', 'PROPOSAL_APPROVED', 'PROPOSAL_REJECTED', 'TOKEN_CREATED', 'TOKEN_REVOKED', 'ROLE_CHANGED', 'ACCOUNT_CHANGED', 'WORKSPACE_CREATED'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List changes to access, settings, folder limits and tokens, and erasures and reviews, newest first.'
+
+    def whoami(self) -> dict[str, Any]:
+        'Show who you are signed in as, your workspace, and what you may do there.'
+
+    def workspace_create(self, name: str) -> dict[str, Any]:
+        'Create a workspace, with you as its admin. Workspaces share nothing but accounts.'
+
+    def workspace_get(self) -> dict[str, Any]:
+        "Show this workspace's settings, and how many personal items it holds."
+
+    def workspace_list(self) -> dict[str, Any]:
+        'List every workspace on this server.'
+
+    def workspace_update(self, memory: bool | None = ..., default_access: Literal['none', 'read', 'personal', 'contribute'] | None = ..., review: Literal['members', 'agents', 'automatic'] | None = ..., user_quota: int | None = ..., workspace_quota: int | None = ...) -> dict[str, Any]:
+        "Change this workspace's settings."

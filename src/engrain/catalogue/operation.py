@@ -8,10 +8,13 @@ from typing import Any, Literal, TypeVar
 
 from engrain.catalogue.arguments import Arguments
 from engrain.settings import Settings
-from engrain.store.caller import Caller
+from engrain.store.caller import Caller, Scope
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Needs = Literal["read", "write", "contribute", "editor", "admin"]
+Needs = Literal["nothing", "read", "write", "contribute", "editor", "admin", "server_admin", "local"]
+"""`admin` is the admin of one workspace. What spans workspaces needs `server_admin`, and what reads other people's
+personal memory or the server's files needs `local`: the database opened directly."""
+ADMIN_AREA = "admin"
 OPERATIONS: dict[str, "Operation"] = {}
 
 
@@ -29,6 +32,8 @@ class Operation:
     """It works on the caller's own files, so it runs on their machine and takes a Dispatcher, not a Context."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Other names that callers use for its arguments."""
+    people_only: bool = False
+    """It is never offered over MCP."""
 
     @property
     def name(self) -> str:
@@ -52,13 +57,30 @@ class Operation:
         return self.feature is None or bool(getattr(settings, self.feature))
 
     def allows(self, caller: Caller) -> bool:
+        if caller.agent and (self.people_only or not caller.readable_scopes):
+            return False
+        if self.needs == "nothing" and not self.writes:
+            return True
+        if not caller.token_allows(self.area, writes=self.writes):
+            return False
+        # Someone whose changes wait for review must not approve them, or change the rule that holds them.
+        trusted = not (self.writes and caller.needs_review)
+        # Administration goes on while memory is switched off. Everything else touches memory.
+        reachable = self.area == ADMIN_AREA or bool(caller.readable_scopes)
         return {
+            "nothing": True,
             "read": bool(caller.readable_scopes),
             "write": bool(caller.writable_scopes),
             "contribute": "organization" in caller.writable_scopes,
-            "editor": caller.curates,
-            "admin": caller.role == "admin",
+            "editor": caller.curates and trusted and "organization" in self.scopes(caller),
+            "admin": caller.role == "admin" and trusted and reachable,
+            "server_admin": caller.administers_server and trusted and reachable,
+            "local": caller.is_local and caller.role == "admin",
         }[self.needs]
+
+    def scopes(self, caller: Caller) -> tuple[Scope, ...]:
+        """The values of a `scope` argument that this caller can use here."""
+        return caller.writable_scopes if self.writes else caller.readable_scopes
 
 
 def operation(
@@ -70,6 +92,7 @@ def operation(
     feature: Literal["files", "skills", "planning"] | None = None,
     on_checkout: bool = False,
     aliases: Mapping[str, str] | None = None,
+    people_only: bool = False,
 ) -> Callable[[Function], Function]:
     """Add a function to the catalogue. It takes a Context and then its arguments, and returns JSON.
 
@@ -79,7 +102,9 @@ def operation(
     def register(function: Function) -> Function:
         assert function.__doc__ and function.__name__ not in OPERATIONS, function.__name__
         level = needs or ("write" if writes else "read")
-        declared = Operation(function, area, writes, level, destructive, feature, on_checkout, aliases or {})
+        declared = Operation(
+            function, area, writes, level, destructive, feature, on_checkout, aliases or {}, people_only
+        )
         OPERATIONS[function.__name__] = declared
         return function
 

@@ -24,9 +24,13 @@ class FixedKey:
         text = pem_or_path if "-----BEGIN" in pem_or_path else read_text(Path(pem_or_path).expanduser())
         pem = text.replace("\\n", "\n").encode()  # a variable often holds its line ends escaped
         try:
-            self._key = load_pem_x509_certificate(pem).public_key() if b"CERTIFICATE" in pem else load_pem_public_key(pem)
+            self._key = (
+                load_pem_x509_certificate(pem).public_key() if b"CERTIFICATE" in pem else load_pem_public_key(pem)
+            )
         except ValueError:
-            raise Invalid("The setting `oauth_public_key` holds no PEM public key or certificate. Correct it.") from None
+            raise Invalid(
+                "The setting `oauth_public_key` holds no PEM public key or certificate. Correct it."
+            ) from None
 
     def matching(self, key_id: str | None) -> list[Any]:
         return [self._key]

@@ -25,6 +25,27 @@ class Caller:
     """Changes to company knowledge become proposals."""
     reviewing: bool = False
     """Other people's pending records are visible. Only the review operations set this."""
+    agent: bool = False
+    """The call arrived over MCP."""
+    limits: frozenset[str] | None = None
+    """What the token is limited to: `read`, `write`, `<area>:read` or `<area>:write`. Writing includes reading."""
+    user_quota: int | None = None
+    workspace_quota: int | None = None
+    """How many personal items the user, and all the workspace's users together, may keep."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whoever opened the database themselves. Nobody can sign in as this user."""
+        return self.user_id == LOCAL_USER_ID
+
+    @property
+    def administers_server(self) -> bool:
+        """The admins of the first workspace also look after accounts and the other workspaces."""
+        return self.role == "admin" and (self.is_local or self.workspace_id == LOCAL_WORKSPACE_ID)
+
+    def token_allows(self, area: str, *, writes: bool) -> bool:
+        modes = ("write",) if writes else ("read", "write")
+        return self.limits is None or any({mode, f"{area}:{mode}"} & self.limits for mode in modes)
 
     @property
     def curates(self) -> bool:

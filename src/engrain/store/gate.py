@@ -5,11 +5,15 @@ from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
 from pydantic import ValidationError
+from sqlalchemy import bindparam, func, select
+from sqlalchemy import text as sql
 
-from engrain.errors import Forbidden, Invalid, TooLarge
+from engrain.errors import Forbidden, Invalid, OverQuota, TooLarge
 from engrain.secrets import refuse_secrets
 from engrain.store.caller import Caller, Scope
 from engrain.store.kinds import Kind
+from engrain.store.reader import Reader
+from engrain.store.tables import COUNTS_FOR_QUOTA, records
 from engrain.validation import explain
 
 MAX_DEPTH = 20
@@ -19,6 +23,11 @@ MAX_RECORD_BYTES = 1_000_000
 MAX_NAME_LENGTH = 200
 
 K = TypeVar("K", bound=Kind)
+# The condition is spelled as in the index, which SQLite uses only then.
+_WORKSPACE_ITEMS = select(func.count()).where(
+    records.c.workspace_id == bindparam("workspace_id"), sql(COUNTS_FOR_QUOTA)
+)
+_USER_ITEMS = _WORKSPACE_ITEMS.where(records.c.owner_id == bindparam("user_id"))
 
 
 def validated(kind: type[K], data: Mapping[str, object]) -> K:
@@ -84,6 +93,24 @@ def check_permission(caller: Caller, scope: Scope) -> None:
     if scope not in caller.writable_scopes:
         whose = "personal" if scope == "personal" else "company"
         raise Forbidden(f"Your access level ({caller.access}) cannot change {whose} memory. Ask an admin to raise it.")
+
+
+def personal_items(db: Reader, user_id: int | None = None) -> int:
+    """How many personal items one user, or everyone, keeps in the workspace. Links and mere names do not count."""
+    statement = _WORKSPACE_ITEMS if user_id is None else _USER_ITEMS
+    count: int = db.execute(statement, workspace_id=db.caller.workspace_id, user_id=user_id).scalar_one()
+    return count
+
+
+def check_quota(db: Reader) -> None:
+    """Refuse one more personal item where there is no room for it."""
+    mine, ours = db.caller.user_quota, db.caller.workspace_quota
+    if mine is not None and personal_items(db, db.caller.user_id) >= mine:
+        raise OverQuota(
+            f"You have reached your quota of {mine:,} personal items. Forget some, or ask an admin to raise it."
+        )
+    if ours is not None and personal_items(db) >= ours:
+        raise OverQuota(f"The workspace has reached its quota of {ours:,} personal items. Ask an admin to raise it.")
 
 
 def check_interval(valid_from: int, valid_to: int) -> None:

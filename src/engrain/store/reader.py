@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -52,6 +53,15 @@ class Reader:
         self.clock = state or connection.execute(_READ_CLOCK).one()
         # A wall clock that jumps back must not hide what is already stored.
         self.now: int = max(times.wall_clock(), self.clock.tx)
+
+    @contextmanager
+    def acting_as(self, caller: Caller) -> Iterator[None]:
+        """Go on in the same transaction with other rights. Whoever calls this answers for permission."""
+        outer, self.caller = self.caller, caller
+        try:
+            yield
+        finally:
+            self.caller = outer
 
     def execute(self, statement: Executable, **parameters: Any) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(

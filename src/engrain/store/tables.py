@@ -18,6 +18,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
     text,
 )
 
@@ -80,6 +81,61 @@ users = Table(
     id_column(),
     required("name", Words),
     required("created_at", BigInteger),
+    Column("folded_name", Words),  # for look-up; the databases disagree on letter case outside ASCII
+    Column("email", Words),
+    Column("issuer", Words),  # with `subject`, who the user is to an identity provider
+    Column("subject", Words),
+    required("status", Text, server_default="active"),  # or deactivated, or deleted, which leaves no personal data
+    Index("users_by_name", "folded_name"),
+    _partial("users_by_subject", "subject", "issuer", where="subject IS NOT NULL", unique=True),
+)
+
+memberships = Table(
+    "memberships",
+    metadata,
+    key_part("user_id", BigInteger),
+    key_part("workspace_id", BigInteger),
+    required("role", Text),
+    Column("access", Text),  # none follows the workspace's default
+    required("joined_at", BigInteger),
+    Index("memberships_by_workspace", "workspace_id"),
+)
+
+custom_roles = Table(
+    "custom_roles",
+    metadata,
+    id_column(),
+    required("workspace_id", BigInteger),
+    required("name", Words),
+)
+
+role_holders = Table("role_holders", metadata, key_part("user_id", BigInteger), key_part("role_id", BigInteger))
+
+tokens = Table(
+    "tokens",
+    metadata,
+    id_column(),
+    required("user_id", BigInteger),
+    required("digest", Text, unique=True),
+    required("name", Words),
+    Column("limits", Text),  # JSON, such as ["memories:read"]
+    required("created_at", BigInteger),
+    required("expires_at", BigInteger),
+    Column("revoked_at", BigInteger),
+    Index("tokens_by_user", "user_id"),
+)
+
+security_events = Table(
+    "security_events",
+    metadata,
+    id_column(),
+    Column("workspace_id", BigInteger),  # none for accounts and tokens, which belong to no one workspace
+    required("at", BigInteger),
+    required("event", Text),
+    required("actor_id", BigInteger),
+    required("client", Words),
+    required("details", Text),  # JSON with ids, counts and settings, never content
+    Index("security_events_by_workspace", "workspace_id", "id"),
 )
 
 folders = Table(
@@ -90,8 +146,14 @@ folders = Table(
     Column("parent_id", BigInteger),
     required("name", Words),
     required("description", Words, server_default=""),
+    required("limited", Boolean, server_default=false()),  # to admins and its roles, even if it has no role left
+    required("deleted", Boolean, server_default=false()),  # kept only so that its limit still covers what it held
     Index("folders_by_workspace", "workspace_id"),
 )
+
+folder_roles = Table("folder_roles", metadata, key_part("folder_id", BigInteger), key_part("role_id", BigInteger))
+
+COUNTS_FOR_QUOTA = "scope = 'personal' AND key IS NOT NULL AND deleted_at IS NULL AND NOT implied"
 
 # What a record or link is and who may see it. Today's row governs every past version.
 records = Table(
@@ -109,6 +171,7 @@ records = Table(
     required("owner_id", BigInteger),
     Column("folder_id", BigInteger),
     required("review", Text),
+    required("implied", Boolean, server_default=false()),  # only a name that another record mentioned
     required("version", Integer),  # the highest version number
     required("created_at", BigInteger),
     required("updated_at", BigInteger),
@@ -124,6 +187,7 @@ records = Table(
     _partial("links_by_source", "source_id", "label", "target_id", where="source_id IS NOT NULL"),
     _partial("links_by_target", "target_id", "label", "source_id", where="target_id IS NOT NULL"),
     _partial("records_by_folder", "folder_id", where="folder_id IS NOT NULL"),
+    _partial("personal_items", "workspace_id", "owner_id", where=COUNTS_FOR_QUOTA),
     _partial("records_by_erased_key", "erased_key", where="erased_key IS NOT NULL"),
 )
 

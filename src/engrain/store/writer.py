@@ -88,6 +88,8 @@ class Writer(Reader):
             self._check_key_is_free(kind, key, scope, pending)
         self._check_folder(kind, scope, folder_id)
         self._check_rules(fields, scope, None)
+        if scope == "personal" and note != IMPLIED:
+            gate.check_quota(self)
         identity = {"key": key or random_key(), "label": label, "scope": scope, "folder_id": folder_id}
         dates = {"created_at": created_at or self.now, "updated_at": updated_at or created_at or self.now}
         return self._insert(fields, {**identity, **dates}, pending, valid_from, valid_to, note)
@@ -185,7 +187,8 @@ class Writer(Reader):
         same_text = old.note != IMPLIED and indexing.searched_text(fields) == indexing.searched_text(fields_of(old))
         new = timeline.overwrite(held_elsewhere, Span(*interval, number, base.text_number if same_text else number))
         self._write_version(record.id, number, "correct" if correct else "update", fields, note, index=not same_text)
-        return self._set_timeline(record, held, new if valid_to is None else timeline.move_end(new, valid_to))
+        new = new if valid_to is None else timeline.move_end(new, valid_to)
+        return self._set_timeline(record, held, new, implied=note == IMPLIED)
 
     def end(self, record: Record, at: int | None = None, *, note: Json | None = None) -> Record:
         """End the record's validity. It stays readable by id and as of earlier times."""
@@ -204,6 +207,8 @@ class Writer(Reader):
         if held[-1].valid_to == FOREVER or KINDS[record.kind].append_only:
             raise Precondition(f"Record {record.id} is not obsolete, or is of a kind that cannot be restored.")
         self._check_rules(fields_of(record), record.scope, record)
+        if record.scope == "personal" and record.key and record.deleted_at is not None:
+            gate.check_quota(self)
         if self._held_for_review(record, "restore", at=at):
             return record
         start = self.now if at is None else at
@@ -280,7 +285,7 @@ class Writer(Reader):
         row["version"] = 1
         key_owner_id = self._key_owner(row["scope"], pending)
         placed = {"workspace_id": self.caller.workspace_id, "key_owner_id": key_owner_id, "changed_at": self.now}
-        self.insert_rows(records, [{**row, **placed}])
+        self.insert_rows(records, [{**row, **placed, "implied": note == IMPLIED}])
         self._write_version(row["id"], 1, "create", fields, note)
         believed: Json = {"tx_from": self.now, "tx_to": FOREVER, **span._asdict()}
         self.insert_rows(spans, [{"record_id": row["id"], **believed}])
