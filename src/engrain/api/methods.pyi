@@ -5,6 +5,12 @@ from engrain.knowledge.results import Saved
 from typing import Any, Literal
 
 class Operations:
+    def entry_get(self, slug: str, project: str | None = ...) -> dict[str, Any]:
+        'Read one decision log entry in full.'
+
+    def entry_list(self, project: str | None = ..., kind: Literal['decision', 'dead-end', 'bug-cause', 'constraint'] | None = ..., include_superseded: bool = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List decision log entries, newest first.'
+
     def memory_forget(self, id: int) -> dict[str, Any]:
         'Erase one of your personal items for good, with its history.'
 
@@ -37,6 +43,12 @@ class Operations:
 
     def memory_update(self, id: int, content: str | None = ..., title: str | None = ..., kind: Literal['fact', 'preference', 'decision', 'note'] | None = ..., tags: list[str] | None = ..., about: str | list[str] | None = ..., folder: str | None = ..., project: str | list[str] | None = ..., session: str | None = ..., context: str | None = ..., keywords: list[str] | None = ..., importance: int | None = ..., confidence: float | None = ..., valid_from: str | datetime | date | None = ..., valid_to: str | datetime | date | None = ..., correct: bool = ..., version: int | None = ...) -> dict[str, Any]:
         'Change the given fields of a memory. The old text stays true for earlier dates.'
+
+    def page_get(self, name: str, project: str | None = ...) -> dict[str, Any]:
+        'Read the shared version of a wiki page. In a checkout, use wiki_read.'
+
+    def page_list(self, project: str | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List the wiki pages that the store holds. In a checkout, use wiki_list.'
 
     def security_log(self, event: Literal['MEMORY_ACCESS_CHANGED', 'MEMORY_SETTINGS_CHANGED', 'MEMORY_ERASED', 'KNOWLEDGE_FOLDER_ACCESS_CHANGED', 'PROPOSAL_APPROVED', 'PROPOSAL_REJECTED', 'TOKEN_CREATED', 'TOKEN_REVOKED', 'ROLE_CHANGED', 'ACCOUNT_CHANGED', 'WORKSPACE_CREATED'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List changes to access, settings, folder limits and tokens, and erasures and reviews, newest first.'

@@ -1,0 +1,116 @@
+"""Everything that a checkout knows: its own files, and what sync put in `cache/` because git has not brought it."""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+
+from engrain.errors import EngrainError
+from engrain.mirror import formats
+from engrain.mirror.folder import CACHE, CONFIG, LOG, NAME, WIKI, Folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from engrain.mirror.formats import Item
+
+CACHED_LOG, CACHED_WIKI, STATE = f"{CACHE}/{LOG}", f"{CACHE}/{WIKI}", f"{CACHE}/state.json"
+_MAX_REMEMBERED = 20_000
+_parsed: dict[tuple[str, str], tuple[tuple[int, ...], Item]] = {}
+
+
+class Contents:
+    """Items are as `formats` reads them, with `path` (from the repository's root) and `cached`. Never change one."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.config = folder.config()
+        self.problems: list[dict[str, str]] = []
+        """Files that were left out, each as `{path, problem}`."""
+        self.log = self._load(folder, (LOG, CACHED_LOG), formats.parse_log, "slug")
+        """Every log file by slug, erased entries included."""
+        self.pages = self._load(folder, (WIKI, CACHED_WIKI), formats.parse_page, "name")
+        by_date = sorted(self.log.values(), key=lambda item: (item["date"], item["slug"]))
+        self.erased = {item["target"] for item in by_date if item["kind"] == formats.ERASURE}
+        entries = [item for item in by_date if item["kind"] in formats.ENTRY_KINDS]
+        self.entries = {entry["slug"]: entry for entry in entries if not self.is_erased(entry["slug"])}
+        """Oldest first, superseded ones included."""
+        self.successors = {old: slug for slug, entry in self.entries.items() for old in entry["supersedes"]}
+        self.confirmations: dict[str, list[Item]] = {}
+        """By target, which is an entry's slug or `wiki/<name>@<checksum>`. Oldest first."""
+        for item in by_date:
+            if item["kind"] == formats.CONFIRMATION and not self.is_erased(item["target"]):
+                self.confirmations.setdefault(item["target"], []).append(item)
+
+    def is_erased(self, slug: str) -> bool:
+        return bool(self.erased) and formats.erasure_target(self.config["project"], slug) in self.erased
+
+    def is_live(self, entry: Item) -> bool:
+        return entry["slug"] not in self.successors and entry["status"] not in formats.RETIRED
+
+    def live(self) -> list[Item]:
+        """The entries that still stand, newest first."""
+        return [entry for entry in reversed(self.entries.values()) if self.is_live(entry)]
+
+    def anchors_of(self, entry: Item) -> list[Item]:
+        """Where an entry was anchored, and where its confirmations found that code later."""
+        return [anchor for item in (entry, *self.confirmations.get(entry["slug"], ())) for anchor in item["anchors"]]
+
+    def _load(
+        self, folder: Folder, places: tuple[str, str], parse: Callable[[str, str], Item], key: str
+    ) -> dict[str, Item]:
+        found: dict[str, Item] = {}
+        for place in places:
+            for item in self._read(folder, place, parse):
+                first = found.setdefault(item[key], item)
+                if first is not item and not item["cached"]:
+                    self._report(item["path"], f"{first['path']} has the same {key}. Remove one of the two.")
+        return found
+
+    def _read(self, folder: Folder, place: str, parse: Callable[[str, str], Item]) -> Iterator[Item]:
+        try:
+            files = folder.list(place)
+        except EngrainError as error:
+            self._report(f"{NAME}/{place}", error.message)
+            return
+        if len(_parsed) > _MAX_REMEMBERED:
+            _parsed.clear()
+        for name, status in files.items():
+            known = _parsed.get((folder.root, name))
+            if known is None or known[0] != stamp(status):
+                try:
+                    item = parse(folder.read(name) or "", name[len(place) + 1 : -len(".md")])
+                except EngrainError as error:
+                    self._report(f"{NAME}/{name}", error.message)
+                    continue
+                item |= {"path": f"{NAME}/{name}", "cached": place.startswith(CACHE)}
+                known = _parsed[folder.root, name] = (stamp(status), item)
+            yield known[1]
+
+    def _report(self, path: str, problem: str) -> None:
+        self.problems.append({"path": path, "problem": problem})
+
+
+def stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+def signature(folder: Folder, places: tuple[str, ...] = (LOG, WIKI)) -> str:
+    """Changes when the marker or a file in `places` does. It reads no file."""
+    seen: list[object] = [stamp(os.lstat(folder.path(CONFIG)))]
+    for place in places:
+        try:
+            seen += [(name, stamp(status)) for name, status in folder.list(place).items()]
+        except EngrainError:
+            seen.append(place)
+    return f"{len(seen)}-{zlib.crc32(ascii(seen).encode()):08x}"
+
+
+def read_state(folder: Folder) -> Item:
+    """The last sync: `synced_at`, the `signature` of the files then, and `error` if it failed. Empty if none."""
+    try:
+        state = json.loads(folder.read(STATE) or "{}")
+    except (EngrainError, ValueError, RecursionError):
+        return {}
+    return {name: value for name, value in state.items() if isinstance(value, str)} if isinstance(state, dict) else {}

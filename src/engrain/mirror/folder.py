@@ -1,0 +1,135 @@
+"""Finds a repository's `.engrain/` folder, and reads and writes in it without trusting what a clone put there."""
+
+# pathlib is too slow to import here.
+# ruff: noqa: PTH100, PTH103, PTH105, PTH108, PTH118, PTH120, PTH123, PTH202
+from __future__ import annotations
+
+import os
+import re
+import stat
+from contextlib import suppress
+
+from engrain.errors import Invalid, TooLarge, Unavailable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+NAME = ".engrain"
+CONFIG, LOG, WIKI, CACHE = "config.toml", "log", "wiki", "cache"
+MAX_FILE_BYTES = 512 * 1024
+MAX_CACHE_BYTES = 256 * 2**20
+PROJECT_KEY = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+COMMIT = r"[0-9a-f]{7,64}"
+_SETTINGS = {
+    "project": PROJECT_KEY,
+    "name": r"[^\x00-\x1f]{1,200}",
+    "server": r"https?://\S{1,500}",
+    "baseline": COMMIT,
+}
+
+
+def find(start: str | os.PathLike[str]) -> Folder | None:
+    """The marked repository that `start` lies in. A repository inside another does not inherit its marker."""
+    here = os.path.abspath(start)
+    while not os.path.lexists(os.path.join(here, NAME, CONFIG)):
+        parent = os.path.dirname(here)
+        if parent == here or os.path.lexists(os.path.join(here, ".git")):
+            return None
+        here = parent
+    return Folder(os.path.realpath(here))
+
+
+class Folder:
+    """Names are relative to `.engrain/` and use `/`. No method follows a link."""
+
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self.root = os.fspath(root)
+
+    def path(self, name: str) -> str:
+        """Where `name` is, once it is certain that no folder on the way leads elsewhere."""
+        path = self.root
+        *folders, last = [NAME, *name.split("/")]
+        for folder in folders:
+            path = os.path.join(path, folder)
+            if os.path.realpath(path) != os.path.join(os.path.realpath(os.path.dirname(path)), folder):
+                raise Invalid(f"{NAME}/{name} lies behind a link. Replace the link with a real folder.")
+        return os.path.join(path, last)
+
+    def config(self) -> dict[str, Any]:
+        """`project` and `name`, and `server` and `baseline` where they are set."""
+        import tomllib
+
+        try:
+            given = {key.lower(): value for key, value in tomllib.loads(self.read(CONFIG) or "").items() if value}
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise Invalid(f"{NAME}/{CONFIG} is not valid TOML: {error}. Correct it or restore it from git.") from None
+        for key, pattern in _SETTINGS.items():
+            if (key in given or key == "project") and not re.fullmatch(pattern, str(given.get(key, ""))):
+                raise Invalid(f"{NAME}/{CONFIG} has no valid `{key}`. Correct it or restore it from git.")
+        return {"name": str(given["project"])} | {key: str(given[key]) for key in _SETTINGS if key in given}
+
+    def list(self, name: str) -> dict[str, os.stat_result]:
+        """The Markdown files directly in a folder, in order of name."""
+        try:
+            with os.scandir(self.path(f"{name}/")) as found:
+                files = [file for file in found if file.name.lower().endswith(".md") and file.name[0] != "."]
+                return {f"{name}/{file.name}": file.stat(follow_symlinks=False) for file in sorted(files, key=_name)}
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except OSError as error:
+            raise Invalid(f"Cannot read {NAME}/{name}: {error.strerror}. Check its permissions.") from None
+
+    def read(self, name: str, limit: int = MAX_FILE_BYTES) -> str | None:
+        """A file's text with `\\n` line ends, or None if there is no such file."""
+        path = self.path(name)
+        try:
+            if not stat.S_ISREG(os.lstat(path).st_mode):
+                raise Invalid(f"{NAME}/{name} is a link or not a plain file. Replace it with one.")
+            if os.path.getsize(path) > limit:
+                raise TooLarge(f"{NAME}/{name} is larger than {limit:,} bytes. Shorten it.")
+            with open(path, "rb") as file:
+                return decode(file.read())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise Invalid(f"Cannot read {NAME}/{name}: {error.strerror}. Check its permissions.") from None
+
+    def write(self, name: str, text: str) -> None:
+        """Replace a file in one step. The draft is made in the cache, so git never sees half a file."""
+        path, ignore = self.path(name), self.path(f"{CACHE}/.gitignore")
+        draft = self.path(f"{CACHE}/{os.urandom(8).hex()}.tmp")
+        try:
+            if not os.path.lexists(ignore):
+                os.makedirs(os.path.dirname(ignore), exist_ok=True)
+                with suppress(FileExistsError), open(ignore, "xb") as file:
+                    file.write(b"*\n")
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(draft, "xb") as file:
+                file.write(text.encode(errors="replace"))
+            os.replace(draft, path)
+        except OSError as error:
+            with suppress(OSError):
+                os.unlink(draft)
+            raise Unavailable(f"Cannot write {NAME}/{name}: {error.strerror}. Check the folder and the disk.") from None
+
+    def remove(self, name: str) -> None:
+        try:
+            os.unlink(self.path(name))
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            raise Unavailable(f"Cannot remove {NAME}/{name}: {error.strerror}. Check its permissions.") from None
+
+
+def decode(data: bytes) -> str:
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    from engrain import text  # slow to import, and rarely needed
+
+    return text.decode(data)
+
+
+def _name(file: os.DirEntry[str]) -> str:
+    return file.name

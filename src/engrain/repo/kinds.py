@@ -1,0 +1,136 @@
+"""The kinds that a repository keeps: log entries, their confirmations, and wiki pages."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import AfterValidator, Field, field_validator
+from typing_extensions import TypedDict
+
+from engrain import times
+from engrain.errors import Invalid
+from engrain.knowledge.fields import NotBlank
+from engrain.mirror import anchors, formats
+from engrain.mirror.folder import COMMIT, PROJECT_KEY
+from engrain.store.kinds import Kind
+from engrain.store.labels import ABOUT, SUPERSEDES
+from engrain.store.record import Json
+
+MAX_WHY = 50_000
+MAX_PAGE = 100_000
+MAX_ANCHORS = 200
+
+EntryKind = Literal["decision", "dead-end", "bug-cause", "constraint"]
+ProjectKey = Annotated[str, Field(pattern=f"^{PROJECT_KEY}$")]
+Slug = Annotated[str, AfterValidator(formats.checked_slug)]
+Short = Annotated[str, Field(max_length=500)]
+Date = Annotated[str, AfterValidator(lambda text: times.iso(times.parse(text, "`date`")))]
+Extra = dict[Annotated[str, Field(pattern=r"^\w[\w .-]{0,99}$")], str | list[str]]
+
+
+class Anchor(TypedDict):
+    path: Annotated[str, Field(max_length=1000), AfterValidator(anchors.checked_path)]
+    start: NotRequired[Annotated[int, Field(ge=1)]]
+    end: NotRequired[Annotated[int, Field(ge=1)]]
+    fingerprint: NotRequired[Annotated[str, Field(pattern=f"^{anchors.FINGERPRINT}$")]]
+
+
+class Rejected(TypedDict):
+    option: Annotated[str, Field(max_length=1000), NotBlank]
+    reason: Annotated[str, Field(max_length=10_000)]
+
+
+Anchors = Annotated[list[Anchor], Field(max_length=MAX_ANCHORS)]
+
+
+class InRepository(Kind):
+    guarded = ("*", ABOUT, SUPERSEDES)
+
+    repository: ProjectKey
+    """The `project` key of the repository's marker."""
+    title: Annotated[str, Field(max_length=200), NotBlank]
+    date: Date
+    anchors: Anchors = []
+    extra: Extra = {}
+    """Front matter that Engrain does not know."""
+
+    def heading(self) -> str:
+        return self.title
+
+    def also_searched(self) -> list[str]:
+        return [anchor["path"] for anchor in self.anchors]
+
+    def facets(self) -> Iterator[tuple[str, object]]:
+        looked_up = ("repository", "slug", "kind", "supersedes", "target", "name", "author", "status", "source")
+        return (facet for facet in super().facets() if facet[0] in looked_up)
+
+
+class Logged(InRepository):
+    append_only = True
+    own_operations = "log"
+
+    slug: Slug
+    author: Short = ""
+    commit: Annotated[str, Field(pattern=f"^({COMMIT})?$")] = ""
+    checksum: Short = ""
+
+
+class Entry(Logged):
+    """What a diff cannot hold: why something was decided, failed, broke, or must be so."""
+
+    kind_name = "entry"
+
+    kind: EntryKind = "decision"
+    why: Annotated[str, Field(max_length=MAX_WHY)]
+    rejected: Annotated[list[Rejected], Field(max_length=50)] = []
+    supersedes: Annotated[list[Slug], Field(max_length=50)] = []
+    commit_stamp: Short = ""
+    """Recognises `commit` again after a rebase."""
+    status: Short = ""
+    """Of an imported decision record, as is `source`."""
+    source: Short = ""
+
+    @field_validator("why")
+    @classmethod
+    def _says_why(cls, why: str) -> str:
+        if not why.strip():
+            raise Invalid("An entry needs a `why`. Give the reason that the code and the diff cannot show.")
+        return why
+
+    def body(self) -> str:
+        rejected = (f"Rejected: {one['option']}: {one['reason']}" for one in self.rejected)
+        return "\n".join([self.why, *rejected])
+
+    def summary(self) -> Json:
+        return {"kind": self.kind, "slug": self.slug}
+
+
+class Confirmation(Logged):
+    """Says that an entry or page is still true of the code as it is now."""
+
+    kind_name = "confirmation"
+    searchable = False
+    internal = True
+
+    target: Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Page(InRepository):
+    """What one part of the repository is. Its anchors are the paths that it covers."""
+
+    kind_name = "page"
+    own_operations = "wiki_write"
+
+    name: Slug
+    content: Annotated[str, Field(max_length=MAX_PAGE)] = ""
+    earlier: Annotated[list[Short], Field(max_length=200)] = []
+    """Checksums of former versions, by which sync knows an old checkout."""
+
+    def body(self) -> str:
+        return self.content
+
+    def summary(self) -> Json:
+        return {"kind": self.kind_name, "name": self.name}
+
+
+def key_of(repository: str, name: str) -> str:
+    return f"{repository}/{name}"

@@ -1,0 +1,134 @@
+"""Puts log items and pages, in the form that `mirror.formats` reads, into the store, and takes them out again."""
+
+import re
+from contextlib import suppress
+from typing import Any, Literal
+
+from sqlalchemy import select
+
+from engrain import times, words
+from engrain.errors import Conflict
+from engrain.knowledge.named import Project, find_named
+from engrain.mirror import formats
+from engrain.repo.kinds import Confirmation, Entry, InRepository, Page, key_of
+from engrain.store import gate
+from engrain.store.labels import ABOUT, SUPERSEDES
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import IMPLIED, Json, Record
+from engrain.store.tables import records
+from engrain.store.writer import Writer, random_key
+from engrain.text import shorten
+
+Outcome = Literal["saved", "duplicate", "pending_review", "erased"]
+_VERSIONS_KNOWN = 200
+
+
+def slugify(text: str, length: int = 48) -> str:
+    plain = re.sub(r"[^a-z0-9]+", " ", words.fold(text[:500]).lower().replace("'", ""))
+    return shorten(plain, length).rstrip("…").strip().replace(" ", "-")
+
+
+def new_item(*, title: str, date: int | None = None, suffix: str | None = None, **fields: Any) -> Json:
+    """A log item with its slug and checksum. An importer passes a `suffix` that is the same on every run."""
+    instant = times.wall_clock() if date is None else date
+    slug = "-".join(filter(None, (times.day(instant), slugify(title), suffix or random_key(4))))
+    item = formats.log_item(**{"kind": "decision", "slug": slug, **fields}, title=title, date=times.iso(instant))
+    return item | {"checksum": formats.checksum(item)}
+
+
+def item_of(record: Record) -> Json:
+    if record.kind == Page.kind_name:
+        page = Page.of(record)
+        shared = {"date": page.date, "earlier": page.earlier}
+        return formats.page(page.name, page.title, page.content, record.data.get("anchors", []), page.extra) | shared
+    return formats.log_item(**{"kind": record.kind, **record.data})
+
+
+def data_of(repository: str, item: Json) -> Json:
+    kept = {name: value for name, value in item.items() if name not in ("path", "cached")}
+    return {"repository": repository, **{name: value for name, value in kept.items() if value or name == "why"}}
+
+
+def kind_of(item: Json) -> type[InRepository]:
+    return Page if "name" in item else Confirmation if item.get("kind") == formats.CONFIRMATION else Entry
+
+
+def find(db: Reader, kind: type[InRepository], repository: str, name: str) -> Record | None:
+    """The approved record, or else the caller's own pending one."""
+    query = Query((kind.kind_name,), keys=(key_of(repository, name),), scope="organization", validity="nearest")
+    return min(db.find(query), key=lambda record: record.review != "approved", default=None)
+
+
+def store_item(tx: Writer, repository: str, item: Json, project_name: str | None = None) -> Outcome:
+    """Add an entry or confirmation unless its slug is known or was erased. They may arrive in any order."""
+    gate.check_permission(tx.caller, "organization")
+    kind, data = kind_of(item), data_of(repository, item)
+    fields = gate.validated(kind, data)
+    slug = item["slug"]
+    if tx.was_erased(Entry, key_of(repository, item["target"] if kind is Confirmation else slug)):
+        return "erased"
+    if (known := find(tx, kind, repository, slug)) and known.review == "approved":
+        return "duplicate"
+    if tx.caller.needs_review and _was_submitted(tx, kind, key_of(repository, slug)):
+        return "pending_review"
+    start = min(times.parse(fields.date), tx.now)
+    end = max(tx.now, start + 1) if item.get("status") in formats.RETIRED else None
+    placed: Json = {"key": key_of(repository, slug), "valid_from": start, "valid_to": end, "created_at": start}
+    record = tx.create(kind, data, scope="organization", **placed)
+    if isinstance(fields, Entry):
+        _file_under_project(tx, record, project_name)
+        for old in filter(None, (find(tx, Entry, repository, name) for name in fields.supersedes if name != slug)):
+            _supersede(tx, old, record)
+        for new in tx.find(Query((Entry.kind_name,), validity="nearest").where("supersedes", slug)):
+            if new.data["repository"] == repository and new.id != record.id:
+                _supersede(tx, record, new)
+    return "saved" if record.review == "approved" else "pending_review"
+
+
+def store_page(tx: Writer, repository: str, page: Json, project_name: str | None = None) -> Outcome:
+    gate.check_permission(tx.caller, "organization")
+    data = {"content": "", "anchors": [], "extra": {}, **data_of(repository, page), "earlier": []}
+    gate.validated(Page, data)
+    known, proposed = find(tx, Page, repository, page["name"]), len(tx.proposed)
+    if known is None:
+        record = tx.create(Page, data, scope="organization", key=key_of(repository, page["name"]))
+        _file_under_project(tx, record, project_name)
+    elif formats.checksum(old := item_of(known)) == formats.checksum(data) and old["extra"] == data["extra"]:
+        return "duplicate" if known.review == "approved" else "pending_review"
+    else:
+        record = tx.update(known, data | {"earlier": [*old["earlier"], formats.checksum(old)][-_VERSIONS_KNOWN:]})
+    return "saved" if record.review == "approved" and len(tx.proposed) == proposed else "pending_review"
+
+
+def project_of(db: Reader, repository: str) -> Record | None:
+    return db.first(Query((Project.kind_name,), keys=(repository,), scope="organization", validity="nearest"))
+
+
+def ensure_project(tx: Writer, repository: str, name: str | None, since: int | None = None) -> Record:
+    """The repository's project. It goes by its key where another project has its name."""
+    if known := project_of(tx, repository):
+        return known
+    free = name and not any(other.scope == "organization" for other in find_named(tx, Project, name))
+    named = {"name": name if free else repository}
+    return tx.create(Project, named, scope="organization", key=repository, valid_from=since, note=IMPLIED)
+
+
+def _file_under_project(tx: Writer, record: Record, name: str | None) -> None:
+    with suppress(Conflict):  # the project was deleted or rejected, which the entry should outlive
+        project = ensure_project(tx, record.data["repository"], name, record.valid_from)
+        tx.add_link(record, ABOUT, project, valid_from=record.valid_from)
+
+
+def _supersede(tx: Writer, old: Record, new: Record) -> None:
+    at = max(new.valid_from, old.valid_from + 1)
+    tx.link(new, SUPERSEDES, old, valid_from=new.valid_from)
+    if old.valid_to > at:
+        tx.end(old, at, note={"reason": "superseded"})
+
+
+def _was_submitted(tx: Writer, kind: type[InRepository], key: str) -> bool:
+    """By anyone, since every clone holds the same file. A caller learns only about a key that they hold already."""
+    row = records.c
+    same = (row.key == key, row.workspace_id == tx.caller.workspace_id, row.kind == kind.kind_name)
+    return tx.execute(select(row.id).where(*same, row.scope == "organization").limit(1)).first() is not None
