@@ -5,11 +5,47 @@ from engrain.knowledge.results import Saved
 from typing import Any, Literal
 
 class Operations:
+    def create_code_artifact(self, title: str, description: str, code: str, language: str, tags: list[str] | None = ..., project_id: int | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Store up to 50,000 characters of code. memory_search finds it by its content.'
+
+    def create_document(self, title: str, description: str, content: str, document_type: str = ..., filename: str | None = ..., tags: list[str] | None = ..., project_id: int | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Store a text of up to 100,000 characters. memory_search finds it by its content.'
+
+    def create_file(self, filename: str, description: str, data: str, mime_type: str, tags: list[str] | None = ..., project_id: int | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Store a file of up to 10 MB.'
+
+    def delete_code_artifact(self, artifact_id: int) -> dict[str, Any]:
+        'Delete a code artifact and its links. Its history stays.'
+
+    def delete_document(self, document_id: int) -> dict[str, Any]:
+        'Delete a document and its links. Its history stays.'
+
+    def delete_file(self, file_id: int) -> dict[str, Any]:
+        'Delete a file and its links. Its history stays.'
+
     def entry_get(self, slug: str, project: str | None = ...) -> dict[str, Any]:
         'Read one decision log entry in full.'
 
     def entry_list(self, project: str | None = ..., kind: Literal['decision', 'dead-end', 'bug-cause', 'constraint'] | None = ..., include_superseded: bool = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List decision log entries, newest first.'
+
+    def get_code_artifact(self, artifact_id: int, *, offset: int | None = ..., length: int | None = ...) -> dict[str, Any]:
+        'Read a code artifact. For a long one pass `offset` 0, then each `next_offset`, to get it in pages.'
+
+    def get_document(self, document_id: int, *, offset: int | None = ..., length: int | None = ...) -> dict[str, Any]:
+        'Read a document. For a long one pass `offset` 0, then each `next_offset`, to get it in pages.'
+
+    def get_file(self, file_id: int, include_data: bool = ...) -> dict[str, Any]:
+        'Read a file. Its bytes come in `data`, in base64.'
+
+    def list_code_artifacts(self, project_id: int | None = ..., language: str | None = ..., tags: list[str] | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List code artifacts without their code, newest first.'
+
+    def list_documents(self, project_id: int | None = ..., document_type: str | None = ..., tags: list[str] | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List documents without their content, newest first.'
+
+    def list_files(self, project_id: int | None = ..., mime_type: str | None = ..., tags: list[str] | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List files without their bytes, newest first.'
 
     def memory_forget(self, id: int) -> dict[str, Any]:
         'Erase one of your personal items for good, with its history.'
@@ -52,6 +88,15 @@ class Operations:
 
     def security_log(self, event: Literal['MEMORY_ACCESS_CHANGED', 'MEMORY_SETTINGS_CHANGED', 'MEMORY_ERASED', 'KNOWLEDGE_FOLDER_ACCESS_CHANGED', 'PROPOSAL_APPROVED', 'PROPOSAL_REJECTED', 'TOKEN_CREATED', 'TOKEN_REVOKED', 'ROLE_CHANGED', 'ACCOUNT_CHANGED', 'WORKSPACE_CREATED'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List changes to access, settings, folder limits and tokens, and erasures and reviews, newest first.'
+
+    def update_code_artifact(self, artifact_id: int, title: str | None = ..., description: str | None = ..., code: str | None = ..., language: str | None = ..., tags: list[str] | None = ..., project_id: int | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Change the given fields of a code artifact.'
+
+    def update_document(self, document_id: int, title: str | None = ..., description: str | None = ..., content: str | None = ..., document_type: str | None = ..., filename: str | None = ..., tags: list[str] | None = ..., project_id: int | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Change the given fields of a document. An empty string clears `document_type` or `filename`.'
+
+    def update_file(self, file_id: int, filename: str | None = ..., description: str | None = ..., data: str | None = ..., mime_type: str | None = ..., tags: list[str] | None = ..., project_id: int | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        "Change a file's bytes, or what is said about it."
 
     def whoami(self) -> dict[str, Any]:
         'Show who you are signed in as, your workspace, and what you may do there.'

@@ -18,13 +18,25 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def trimmed(longest: int, shortest: int = 0) -> StringConstraints:
+    return StringConstraints(strip_whitespace=True, min_length=shortest, max_length=longest)
+
+
 NotBlank = AfterValidator(_not_blank)
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Tags = Annotated[list[Annotated[str, Field(max_length=200)]], AfterValidator(_without_blanks), Field(max_length=10)]
+WithoutBlanks = AfterValidator(_without_blanks)
+Text = Annotated[str, NotBlank]
+Name = Annotated[str, trimmed(200, 1)]
+Title = Annotated[str, trimmed(500, 1)]
+Description = Annotated[str, trimmed(5000, 1)]
+Notes = Annotated[str, trimmed(4000)]
+Labels = Annotated[list[Annotated[str, Field(max_length=200)]], WithoutBlanks]
+Tags = Annotated[Labels, Field(max_length=10)]
 Importance = Annotated[int, Field(ge=1, le=10)]
 Share = Annotated[float, Field(ge=0, le=1)]
 MemoryKind = Literal["fact", "preference", "decision", "note"]
 Limit = Annotated[int, Field(ge=1, le=100)]
+Offset = Annotated[int, Field(ge=0)]
+Ids = Annotated[list[int], Field(max_length=100)]
 
 
 def given(values: Mapping[str, Any] | None = None, **more: Any) -> Json:
@@ -35,3 +47,12 @@ def given(values: Mapping[str, Any] | None = None, **more: Any) -> Json:
 def listed(value: Any) -> list[Any]:
     """For arguments that take one item or several."""
     return [] if value in (None, "") else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def cleared(**texts: str | None) -> Json:
+    """Like `given`, for optional texts that an empty string clears."""
+    return {name: text.strip() or None for name, text in texts.items() if text is not None}
+
+
+def clamped(number: int, lowest: int, highest: int) -> int:
+    return max(lowest, min(number, highest))

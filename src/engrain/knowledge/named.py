@@ -1,14 +1,13 @@
-"""Entities, projects and sessions: the kinds that a save refers to by name and makes on first use."""
+"""Finding entities, projects and sessions by name, making them on first use, and linking records to them."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Annotated, ClassVar
 
-from pydantic import StringConstraints
-
-from engrain import words
 from engrain.errors import Ambiguous, Invalid
-from engrain.knowledge.fields import Name, Tags
+from engrain.knowledge.entity import Entity
+from engrain.knowledge.item import Named
+from engrain.knowledge.project import Project
+from engrain.knowledge.session import Session
 from engrain.search.context import NAME_FACET
 from engrain.store.caller import Scope
 from engrain.store.kinds import Kind
@@ -18,49 +17,9 @@ from engrain.store.reader import Reader
 from engrain.store.record import IMPLIED, Record
 from engrain.store.writer import Writer
 
+__all__ = ["Entity", "Named", "Project", "Session"]
+
 MAX_NAMES = 20
-
-
-class Named(Kind):
-    link_label: ClassVar[str] = ABOUT
-    name: Name
-
-    @classmethod
-    def normal(cls, name: str) -> str:
-        """The form in which this kind's names are compared."""
-        return " ".join(name.split()).casefold()
-
-    def names(self) -> list[str]:
-        return [self.name]
-
-    def heading(self) -> str:
-        return self.name
-
-    def facets(self) -> Iterator[tuple[str, object]]:
-        yield from super().facets()
-        yield from ((NAME_FACET, self.normal(name)) for name in self.names())
-
-
-class Entity(Named):
-    kind_name = "entity"
-    aka: Tags = []
-
-    @classmethod
-    def normal(cls, name: str) -> str:
-        return words.normal_name(name)
-
-    def names(self) -> list[str]:
-        return [self.name, *self.aka]
-
-
-class Project(Named):
-    kind_name = "project"
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
-
-
-class Session(Named):
-    kind_name = "session"
-    link_label = MENTIONED_IN
 
 
 def is_implied(record: Record) -> bool:
@@ -68,6 +27,18 @@ def is_implied(record: Record) -> bool:
 
 
 def find_named(db: Reader, kind: type[Named], name: str) -> list[Record]:
+    """Every record whose links count as links to this name."""
+    return with_merged(db, resolve(db, kind, name))
+
+
+def with_merged(db: Reader, found: list[Record]) -> list[Record]:
+    """Adds the entities that were merged into these. Links that the merger could not see still end there."""
+    entities = [Entity.of(record) for record in found if record.kind == Entity.kind_name]
+    merged = [merged_id for entity in entities for merged_id in entity.merged_ids]
+    return [*found, *db.by_id(merged, Query((Entity.kind_name,), validity="nearest")).values()]
+
+
+def resolve(db: Reader, kind: type[Named], name: str) -> list[Record]:
     """What a name, a key or `#id` stands for: nothing, one record, or a personal and a company twin.
 
     Saves in the two scopes can each make a record of one name, and those are one thing. Other namesakes are refused.
@@ -94,14 +65,14 @@ def _approved_in(found: list[Record], scope: Scope) -> bool:
 
 def existing_for(db: Reader, kind: type[Named], name: str, scope: Scope) -> Record | None:
     """The record that a save in `scope` links to. Company knowledge never hangs on a personal record."""
-    found = sorted(find_named(db, kind, name), key=lambda record: record.scope)
+    found = sorted(resolve(db, kind, name), key=lambda record: record.scope)
     return next((record for record in found if scope == "personal" or record.scope == "organization"), None)
 
 
 def find_or_make(tx: Writer, kind: type[Named], name: str, scope: Scope, valid_from: int | None = None) -> Record:
     since = None if valid_from is None else min(valid_from, tx.now)
     return existing_for(tx, kind, name, scope) or tx.create(
-        kind, {"name": name}, scope=scope, valid_from=since, note=IMPLIED
+        kind, kind.implied(name, since or tx.now), scope=scope, valid_from=since, note=IMPLIED
     )
 
 

@@ -1,0 +1,59 @@
+"""The entity kind: a person, organisation, team, device, system or concept."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from engrain import words
+from engrain.knowledge.fields import Labels, Notes, Tags, trimmed
+from engrain.knowledge.item import Named
+from engrain.store.record import Json
+
+EntityType = Literal["Organization", "Individual", "Team", "Device", "System", "Concept", "Other"]
+UNTYPED: EntityType = "Concept"
+"""What an entity counts as until someone says what it is."""
+
+
+class Entity(Named):
+    kind_name = "entity"
+    unindexed = ("notes", "merged_ids")
+    in_lists = ("name", "entity_type", "custom_type", "tags", "aka")
+    project_field = "project_ids"
+
+    entity_type: EntityType | None = None
+    custom_type: Annotated[str, trimmed(100)] | None = None
+    notes: Notes | None = None
+    tags: Tags = []
+    aka: Annotated[Labels, Field(max_length=200)] = []
+    """A call gives at most ten. Merging adds more."""
+    merged_ids: list[int] = []
+
+    @model_validator(mode="after")
+    def _only_other_has_a_custom_type(self) -> Self:
+        if self.entity_type == "Other" and not self.custom_type:
+            raise ValueError("The entity type Other needs `custom_type`. Say what it is")
+        if self.custom_type and self.entity_type not in (None, "Other"):
+            self.custom_type = None
+        return self
+
+    @classmethod
+    def normal(cls, name: str) -> str:
+        return words.normal_name(name)
+
+    def names(self) -> list[str]:
+        return [self.name, *self.aka]
+
+    def body(self) -> str:
+        return self.notes or ""
+
+    def also_searched(self) -> list[str]:
+        return [*self.aka, self.custom_type or "", *super().also_searched()]
+
+    def shown(self) -> Json:
+        return super().shown() | {"entity_type": self.entity_type or UNTYPED}
+
+    def facets(self) -> Iterator[tuple[str, object]]:
+        yield from super().facets()
+        yield from self.spellings()
+        yield "entity_type", self.entity_type or UNTYPED

@@ -1,0 +1,131 @@
+"""Files: bytes with a description. The bytes are stored once, however often the description changes."""
+
+from typing import Annotated, Unpack
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import Invalid, Precondition
+from engrain.knowledge import items, listing, shapes
+from engrain.knowledge.binary import Binary, Digest, blob_sizes, to_base64
+from engrain.knowledge.fields import Description, Tags, given, trimmed
+from engrain.knowledge.item import Item
+from engrain.knowledge.listing import Paging
+from engrain.knowledge.provenance import Provenance
+from engrain.store.caller import Scope
+from engrain.store.reader import Reader
+from engrain.store.record import Json, Record
+from engrain.store.writer import Writer
+
+
+class File(Item):
+    kind_name = "file"
+    in_lists = ("filename", "description", "mime_type", "size_bytes", "tags")
+    project_field = "project_id"
+
+    filename: Annotated[str, trimmed(255, 1)]
+    description: Description | None = None
+    mime_type: Annotated[str, trimmed(255, 1)] = "application/octet-stream"
+    size_bytes: int
+    sha256: Digest
+    """Names the record's blob."""
+    tags: Tags = []
+
+    def heading(self) -> str:
+        return self.filename
+
+    def body(self) -> str:
+        return self.description or ""
+
+    def check(self, tx: Writer, before: Record | None) -> None:
+        if before and blob_sizes(tx, before).get(self.sha256) != self.size_bytes:
+            raise Precondition("`sha256` and `size_bytes` follow from the bytes. Change those with update_file.")
+
+
+def add_file(
+    tx: Writer, content: Binary, data: Json, scope: Scope, project_id: int | None = None, **placed: object
+) -> Record:
+    record = items.create(tx, File, data | content.described(), scope, project_id, **placed)
+    tx.put_blob(record, content.data)
+    return record
+
+
+@operation("files", writes=True, feature="files")
+def create_file(
+    ctx: Context,
+    filename: str,
+    description: str,
+    data: str,
+    mime_type: str,
+    tags: list[str] | None = None,
+    project_id: int | None = None,
+    scope: Scope = "personal",
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Store a file of up to 10 MB.
+
+    Args:
+        data: The bytes, in base64
+    """
+    content = _content(data)
+    described = given(provenance, filename=filename, description=description, mime_type=mime_type, tags=tags)
+    with ctx.write() as tx:
+        return _with_data(tx, add_file(tx, content, described, scope, project_id))
+
+
+@operation("files", feature="files", aliases={"id": "file_id"})
+def get_file(ctx: Context, file_id: int, include_data: bool = True) -> Json:
+    """Read a file. Its bytes come in `data`, in base64."""
+    with ctx.read() as db:
+        return (_with_data if include_data else shapes.full)(db, db.get(file_id, File))
+
+
+@operation("files", writes=True, feature="files", aliases={"id": "file_id"})
+def update_file(
+    ctx: Context,
+    file_id: int,
+    filename: str | None = None,
+    description: str | None = None,
+    data: str | None = None,
+    mime_type: str | None = None,
+    tags: list[str] | None = None,
+    project_id: int | None = None,
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Change a file's bytes, or what is said about it."""
+    content = None if data is None else _content(data)
+    changes = given(provenance, filename=filename, description=description, mime_type=mime_type, tags=tags)
+    with ctx.write() as tx:
+        if content:
+            tx.put_blob(tx.get(file_id, File), content.data)
+            changes |= content.described()
+        return _with_data(tx, items.update(tx, File, file_id, changes, project_id))
+
+
+@operation("files", feature="files")
+def list_files(
+    ctx: Context,
+    project_id: int | None = None,
+    mime_type: str | None = None,
+    tags: list[str] | None = None,
+    **paging: Unpack[Paging],
+) -> Json:
+    """List files without their bytes, newest first."""
+    with ctx.read() as db:
+        return listing.rows(db, "files", listing.matching(File, project_id, tags, mime_type=mime_type), paging)
+
+
+@operation("files", writes=True, destructive=True, feature="files", aliases={"id": "file_id"})
+def delete_file(ctx: Context, file_id: int) -> Json:
+    """Delete a file and its links. Its history stays."""
+    return items.delete(ctx, File, file_id)
+
+
+def _content(data: str) -> Binary:
+    content = Binary.from_base64(data, "`data`")
+    if not content.data:
+        raise Invalid("`data` is empty. Send the file's bytes in base64.")
+    return content
+
+
+def _with_data(db: Reader, record: Record) -> Json:
+    return shapes.full(db, record) | {"data": to_base64(db.blob(record, File.of(record).sha256))}

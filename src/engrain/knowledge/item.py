@@ -1,0 +1,72 @@
+"""What the kinds that are created, listed and read whole have in common."""
+
+from collections.abc import Iterator
+from typing import ClassVar, Literal
+
+from engrain.knowledge.fields import Name
+from engrain.knowledge.provenance import searched_extras
+from engrain.search.context import NAME_FACET
+from engrain.store.kinds import Kind
+from engrain.store.labels import ABOUT
+from engrain.store.record import Json
+
+REFERENCES = "REFERENCES"
+"""The link from a memory to a document, artifact or file, and from a skill to those or to a memory."""
+TAG_FACET = "#tag"
+SPELLING_FACET = "#spelling"
+SPELLING_STEP = 90
+"""Long facet values are hashed, so names are filed in pieces that overlap by this many characters."""
+
+
+class Item(Kind):
+    in_lists: ClassVar[tuple[str, ...]] = ()
+    """The fields that a list shows."""
+    project_field: ClassVar[Literal["project_id", "project_ids"] | None] = None
+    """How results name the projects that it has ABOUT links to."""
+
+    def shown(self) -> Json:
+        """Every field of a result, those without a value too."""
+        return {name: getattr(self, name) for name in type(self).model_fields}
+
+    def also_searched(self) -> list[str]:
+        return [" ".join(self._tags()), *searched_extras(self.model_extra)]
+
+    def facets(self) -> Iterator[tuple[str, object]]:
+        yield from super().facets()
+        yield from ((TAG_FACET, tag.casefold()) for tag in self._tags())
+
+    def _tags(self) -> list[str]:
+        return getattr(self, "tags", []) if "tags" in type(self).model_fields else []
+
+
+class Named(Item):
+    """A kind that a save refers to by name, and makes on first use."""
+
+    link_label: ClassVar[str] = ABOUT
+    name: Name
+
+    @classmethod
+    def normal(cls, name: str) -> str:
+        """The form in which this kind's names are compared."""
+        return " ".join(name.split()).casefold()
+
+    @classmethod
+    def implied(cls, name: str, since: int) -> Json:
+        """The data of a record that is made just by naming it."""
+        return {"name": name}
+
+    def names(self) -> list[str]:
+        return [self.name]
+
+    def heading(self) -> str:
+        return self.name
+
+    def facets(self) -> Iterator[tuple[str, object]]:
+        yield from super().facets()
+        yield from ((NAME_FACET, self.normal(name)) for name in self.names())
+
+    def spellings(self) -> Iterator[tuple[str, object]]:
+        """Facets in which a part of a name can be looked for."""
+        for name in map(str.casefold, self.names()):
+            for start in range(0, max(len(name) - SPELLING_STEP, 1), SPELLING_STEP):
+                yield SPELLING_FACET, name[start : start + 2 * SPELLING_STEP]
