@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from functools import cache
+from typing import Any, Literal, NamedTuple, Self
 
-from sqlalchemy import BigInteger, ColumnElement, FromClause, Select, and_, bindparam, case, exists, or_, select
+from sqlalchemy import BigInteger, ColumnElement, FromClause, Select, and_, bindparam, case, or_, select
 
 from engrain.store.caller import Caller, Scope
 from engrain.store.kinds import KINDS, Link
+from engrain.store.steering import Step, found, leading, row_by_row
 from engrain.store.tables import facets, records, spans, versions
 from engrain.store.visibility import visible, visible_ends, visible_record
 from engrain.times import FOREVER
@@ -51,12 +53,43 @@ class Query:
     """With `nearest` or `any`, include deleted records. `valid` finds them only before their deletion."""
 
     def where(self, field: str, *values: object) -> Self:
-        """Keep records whose `field` is, or holds, one of `values`. Put the most selective condition first."""
-        return replace(self, facets=(*self.facets, (field, tuple(map(facet_value, values)))))
+        """Keep records whose `field` is, or holds, one of `values`."""
+        return replace(self, facets=(*self.facets, (field, tuple(dict.fromkeys(map(facet_value, values))))))
 
     def linked(self, label: str, target_ids: Iterable[int]) -> Self:
         """Keep records that have a `label` link to one of the targets."""
-        return replace(self, links=(*self.links, (label, tuple(target_ids))))
+        return replace(self, links=(*self.links, (label, tuple(dict.fromkeys(target_ids)))))
+
+    @property
+    def kind_names(self) -> tuple[str, ...]:
+        return self.kinds or tuple(name for name, kind in KINDS.items() if not kind.internal)
+
+
+class Start(NamedTuple):
+    """The condition whose index a statement walks."""
+
+    at: Literal["exact", "links", "facets", "folders", "labels", "kinds"]
+    position: int = 0
+
+
+class Selection(NamedTuple):
+    statement: Select[Any]
+    ids: ColumnElement[int]
+    """The id column of the index that is walked."""
+    prefix: tuple[ColumnElement[Any], ...]
+    """Sorting by these and then by `ids` follows that index."""
+
+
+def starts(query: Query) -> list[Start]:
+    """Where a statement could start, the likeliest first."""
+    if any(values is not None for values in (query.ids, query.keys, query.sources, query.targets)):
+        return [Start("exact")]
+    return [
+        *(Start("links", position) for position in range(len(query.links))),
+        *(Start("facets", position) for position in range(len(query.facets))),
+        *([] if query.folders is None else [Start("folders")]),
+        Start("kinds" if query.labels is None else "labels"),
+    ]
 
 
 def in_time(span: FromClause, query: Query) -> ColumnElement[bool]:
@@ -79,22 +112,22 @@ def _validity(query: Query) -> ColumnElement[bool]:
     if query.validity == "valid":
         return in_time(spans, query)
     conditions = [_believed(spans, query)]
-    if not query.deleted:
-        conditions.append(records.c.deleted_at.is_(None))
     if query.validity == "nearest":
         other, instant = _other_span.c, _valid_instant(query)
         begun = case((other.valid_from <= instant, other.valid_from))
-        closer = exists().where(
+        closer = found(
             other.record_id == spans.c.record_id,
             _believed(_other_span, query),
             or_(begun > spans.c.valid_from, and_(other.valid_from < spans.c.valid_from, spans.c.valid_from > instant)),
+            source=_other_span,
         )
-        conditions.append(~closer)
+        conditions.append(row_by_row(~closer))
     return and_(*conditions)
 
 
-def _one_of(column: ColumnElement[Any], values: tuple[Any, ...]) -> ColumnElement[bool]:
-    return column == values[0] if len(values) == 1 else column.in_(values)
+def _one_of(column: ColumnElement[Any], values: Any) -> ColumnElement[bool]:
+    """`values` is a tuple, or a parameter that stands for several."""
+    return column == values[0] if isinstance(values, tuple) and len(values) == 1 else column.in_(values)
 
 
 def _access(caller: Caller, kinds: tuple[str, ...]) -> list[ColumnElement[bool]]:
@@ -106,70 +139,105 @@ def _access(caller: Caller, kinds: tuple[str, ...]) -> list[ColumnElement[bool]]
 def select_records(
     caller: Caller, query: Query, *columns: Any, with_data: bool = False, start: Iterable[ColumnElement[bool]] = ()
 ) -> tuple[Select[Any], Any]:
-    """The statement over `records` and `spans`, and the id column that an index can return in order.
+    """The statement over `records` and `spans`, and its id column. It begins at the `start` conditions, if any."""
+    narrow = list(start)
+    chosen = selection(caller, query, Start("exact") if narrow else starts(query)[0], columns, with_data=with_data)
+    return chosen.statement.where(*narrow), chosen.ids
 
-    Planners guess badly how selective a tag or a link is, so the statement itself says where to start: at the
-    `start` conditions, ids, keys or ends, else at the first link condition, else at the first facet, else at the kind.
-    """
-    kinds = query.kinds or tuple(name for name, kind in KINDS.items() if not kind.internal)
-    exact = {"id": query.ids, "key": query.keys, "source_id": query.sources, "target_id": query.targets}
-    narrow = [*start, *(_one_of(records.c[name], values) for name, values in exact.items() if values is not None)]
-    conditions = [*narrow, *_access(caller, kinds), spans.c.record_id == records.c.id, _validity(query)]
-    source: FromClause = records
-    order: ColumnElement[int] = records.c.id
-    started = bool(narrow)
 
-    for position, (label, target_ids) in enumerate(query.links):
-        link, link_span = _aliases(position)[:2]
-        joined = [link.c.label == label, _one_of(link.c.target_id, target_ids), visible_record(caller, link)]
-        joined += [link_span.c.record_id == link.c.id, _link_holds(link, link_span, query)]
-        if started:
-            conditions.append(exists().where(link.c.source_id == records.c.id, *joined))
-        else:
-            conditions.append(records.c.id.in_(select(link.c.source_id).where(*joined)))
-            started = True
-
-    for position, (field, values) in enumerate(query.facets):
-        facet = _aliases(position)[2]
-        matches = [facet.c.field == field, _one_of(facet.c.value, values)]
-        if not started and len(values) == 1:
-            source, order = facet.join(records, facet.c.record_id == records.c.id), facet.c.record_id
-            conditions += [*matches, facet.c.number == spans.c.number]
-        else:
-            conditions.append(
-                exists().where(*matches, facet.c.record_id == records.c.id, facet.c.number == spans.c.number)
-            )
-            if not started:
-                first = _aliases(-1)[2]
-                holders = select(first.c.record_id).where(first.c.field == field, first.c.value.in_(values))
-                conditions.append(records.c.id.in_(holders))
-        started = True
-
-    if query.folders is not None:
-        conditions.append(_one_of(records.c.folder_id, query.folders))
-        started = True
-    # An expression cannot use the index on kind, which a planner would prefer to a far better start.
-    conditions.append(_one_of(records.c.kind.concat("") if started else records.c.kind, kinds))
-    if query.labels is not None:
-        conditions.append(_one_of(records.c.label, query.labels))
-    if query.scope is not None:
-        conditions.append(records.c.scope == query.scope)
+def selection(caller: Caller, query: Query, start: Start, columns: Iterable[Any], *, with_data: bool) -> Selection:
+    """Walks the index of `start`, and checks every other condition on the rows that it yields."""
+    entries = index_entries(caller, query, start)
+    source = entries.source if entries.source is records else Step(entries.source, records, records.c.id == entries.ids)
+    source = Step(source, spans, and_(spans.c.record_id == records.c.id, _validity(query)))
     if with_data:
-        conditions += [versions.c.record_id == records.c.id, versions.c.number == spans.c.number]
-    return select(*columns).select_from(source).where(*conditions), order
+        source = Step(source, versions, and_(versions.c.record_id == records.c.id, versions.c.number == spans.c.number))
+
+    own = {"kind": query.kind_names, "label": query.labels, "folder_id": query.folders}
+    own |= {"scope": query.scope and (query.scope,), "target_id": query.targets}
+    checks = [_one_of(records.c[name], values) for name, values in own.items() if values is not None]
+    if query.validity != "valid" and not query.deleted:
+        checks.append(records.c.deleted_at.is_(None))
+    checks = [and_(*checks, *_access(caller, query.kind_names))]
+    checks += [_has_link(caller, query, position, start, entries) for position in range(len(query.links))]
+    checks += [_has_facet(query, position, start, entries) for position in range(len(query.facets))]
+    statement = select(*columns).select_from(source).where(*entries.conditions, *map(row_by_row, checks))
+    return Selection(statement, entries.ids, entries.prefix)
 
 
-def _link_holds(link: FromClause, link_span: FromClause, query: Query) -> ColumnElement[bool]:
+class Entries(NamedTuple):
+    """A range of one index. It may name records that the caller cannot see, or that no longer match."""
+
+    source: FromClause
+    conditions: list[ColumnElement[bool]]
+    ids: ColumnElement[int]
+    prefix: tuple[ColumnElement[Any], ...] = ()
+
+
+def index_entries(caller: Caller, query: Query, start: Start) -> Entries:
+    row = records.c
+    if start.at == "exact":
+        return Entries(records, _exact(query), row.id + 0)  # a sum, so that the primary key is not walked for its order
+    if start.at == "links":
+        label, target_ids = query.links[start.position]
+        link = _alias(records, "start")
+        conditions = [leading(link.c.target_id, target_ids), link.c.label == label]
+        return Entries(link, conditions, link.c.source_id, (link.c.target_id,))
+    if start.at == "facets":
+        field, values = query.facets[start.position]
+        facet = _alias(facets, "start")
+        return Entries(facet, [facet.c.field == field, _one_of(facet.c.value, values)], facet.c.record_id)
+    if start.at == "folders":
+        return Entries(records, [leading(row.folder_id, query.folders)], row.id, (row.folder_id,))
+    second = _one_of(row.label, query.labels) if start.at == "labels" else row.workspace_id == caller.workspace_id
+    return Entries(records, [leading(row.kind, query.kind_names), second], row.id, (row.kind,))
+
+
+def _exact(query: Query) -> list[ColumnElement[bool]]:
+    wanted: dict[str, Any] = {"id": query.ids, "key": query.keys, "source_id": query.sources}
+    if query.sources is None or (isinstance(query.targets, tuple) and len(query.targets) == 1):
+        wanted["target_id"] = query.targets  # several of each would look up every pair
+    if query.sources is not None or query.targets is not None:
+        wanted["label"] = query.labels
+    return [_one_of(records.c[name], values) for name, values in wanted.items() if values is not None]
+
+
+def _has_link(caller: Caller, query: Query, position: int, start: Start, entries: Entries) -> ColumnElement[bool]:
+    label, target_ids = query.links[position]
+    link = _alias(records, "link")
+    # From the record's side, which has few links, where a target may have a great many.
+    ours = [link.c.source_id == records.c.id, link.c.label == label]
+    matching = and_(_one_of(link.c.target_id, target_ids), _link_holds(caller, link, query))
+    if start != Start("links", position):
+        return found(*ours, row_by_row(matching), source=link)
+    # Of several matching links from one record, only the first yields a row.
+    earlier = found(*ours, row_by_row(and_(link.c.id < entries.source.c.id, matching)), source=link)
+    return and_(_link_holds(caller, entries.source, query), ~earlier)
+
+
+def _link_holds(caller: Caller, link: FromClause, query: Query) -> ColumnElement[bool]:
+    span = _alias(spans, "link")
     if query.validity == "valid":
-        return in_time(link_span, query)
-    return and_(_believed(link_span, query), *([] if query.deleted else [link.c.deleted_at.is_(None)]))
+        holds = in_time(span, query)
+    else:
+        holds = and_(_believed(span, query), *([] if query.deleted else [link.c.deleted_at.is_(None)]))
+    return and_(visible_record(caller, link), found(span.c.record_id == link.c.id, holds, source=span))
 
 
-_ALIASES: dict[int, tuple[FromClause, FromClause, FromClause]] = {}
+def _has_facet(query: Query, position: int, start: Start, entries: Entries) -> ColumnElement[bool]:
+    field, values = query.facets[position]
+    facet = _alias(facets, "held")
+    ours = [facet.c.field == field, _one_of(facet.c.value, values)]
+    ours += [facet.c.record_id == records.c.id, facet.c.number == spans.c.number]
+    if start != Start("facets", position):
+        return found(*ours, source=facet)
+    current = entries.source.c.number == spans.c.number
+    if isinstance(values, tuple) and len(values) == 1:
+        return current
+    return and_(current, ~found(*ours, row_by_row(facet.c.value < entries.source.c.value), source=facet))
 
 
-def _aliases(position: int) -> tuple[FromClause, FromClause, FromClause]:
-    """A link, its span and a facet for each condition. Making an alias costs more than running most queries."""
-    if position not in _ALIASES:
-        _ALIASES[position] = (records.alias(), spans.alias(), facets.alias())
-    return _ALIASES[position]
+@cache
+def _alias(table: FromClause, role: str) -> FromClause:
+    """Making an alias costs more than running most queries."""
+    return table.alias(f"{role}_{table.description}")

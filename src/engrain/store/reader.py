@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, CursorResult, Executable, Row,
 
 from engrain import times
 from engrain.errors import NotFound
+from engrain.store import paging, totals
 from engrain.store.caller import Caller
 from engrain.store.kinds import KINDS, Kind, Link
 from engrain.store.query import Query, select_records
@@ -23,12 +24,6 @@ if TYPE_CHECKING:
 
 Direction = Literal["outgoing", "incoming", "both"]
 
-_COLUMNS = (
-    *records.c["id", "kind", "key", "label", "source_id", "target_id", "scope", "owner_id", "folder_id", "review"],
-    *records.c["version", "created_at", "updated_at", "deleted_at"],
-    *spans.c["number", "text_number", "valid_from", "valid_to", "tx_from", "tx_to"],
-    *versions.c["author_id", "client", "note", "data"],
-)
 _READ_CLOCK = select(clock)
 _IDS_PER_STATEMENT = 5000
 
@@ -63,6 +58,11 @@ class Reader:
         finally:
             self.caller = outer
 
+    @property
+    def writing(self) -> bool:
+        """Whether this is a Writer, whose reads include what is not committed yet."""
+        return type(self) is not Reader
+
     def execute(self, statement: Executable, **parameters: Any) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(
             statement, {"now": self.now, **parameters} if statement.is_select else parameters
@@ -77,19 +77,32 @@ class Reader:
         before_id: int | None = None,
         after_id: int | None = None,
         oldest_first: bool = False,
+        sort: paging.Sort = "id",
         order_by: Sequence[ColumnElement[Any]] = (),
     ) -> list[Record]:
-        """Matching records, newest first. Paging by `before_id` or `after_id` costs the same at any depth."""
-        statement, ids = select_records(self.caller, query, *_COLUMNS, with_data=True)
-        bounds = [*([] if before_id is None else [ids < before_id]), *([] if after_id is None else [ids > after_id])]
-        statement = statement.where(*conditions, *bounds).order_by(*order_by, ids if oldest_first else ids.desc())
-        rows = self.execute(statement.limit(limit).offset(offset or None))
-        return [Record(*row[:-2], json.loads(row[-2] or "{}"), json.loads(row[-1])) for row in rows]  # type: ignore[call-arg]
+        """Matching records, newest first. Paging by `before_id` or `after_id` costs the same at any depth.
+
+        Without `conditions` and `order_by`, the statement is a kept one, and a page costs the same in any store.
+        """
+        page = paging.Page(limit, offset, before_id, after_id, oldest_first, sort)
+        return paging.read(self, query, page, conditions, order_by)
+
+    def find_ranked(
+        self, query: Query, field: str, values: Iterable[object], *, limit: int, offset: int = 0
+    ) -> list[Record]:
+        """Records in the order of `values`, the few that `field` can take. Ties go newest first."""
+        found: list[Record] = []
+        for value in values:
+            if len(found) < offset + limit:
+                found += self.find(query.where(field, value), limit=offset + limit - len(found))
+        return found[offset:]
 
     def first(self, query: Query) -> Record | None:
         return next(iter(self.find(query, limit=1)), None)
 
     def count(self, query: Query, *conditions: ColumnElement[bool]) -> int:
+        if not conditions:
+            return totals.count(self, query)
         statement, _ = select_records(self.caller, query, func.count(records.c.id))
         total: int = self.execute(statement.where(*conditions)).scalar_one()
         return total
@@ -102,11 +115,19 @@ class Reader:
     def get(self, record_id: int, *kinds: type[Kind], deleted: bool = False) -> Record:
         """One record as it is now, or as it last was if it has ended."""
         names = tuple(kind.kind_name for kind in kinds)
-        found = self.first(Query(names or None, ids=(record_id,), validity="nearest", deleted=deleted))
+        query = Query(names or None, ids=(record_id,), validity="nearest", deleted=deleted)
+        found = self.first(query) or self._imported_as(record_id, query)
         if found is None:
             what = " or ".join(names).replace("_", " ") or "record"
             raise NotFound(f"There is no {what} with id {record_id}. Search or list to find the right id.")
         return found
+
+    def _imported_as(self, old_id: int, query: Query) -> Record | None:
+        """An id from Forgetful leads to its record, unless one of that kind here has the id, or had it."""
+        if len(query.kind_names) > 1 or self.first(replace(query, deleted=True)):
+            return None
+        imported = self.find(replace(query, ids=None).where("forgetful_id", old_id), limit=2)
+        return imported[0] if len(imported) == 1 else None
 
     def links(
         self,

@@ -1,0 +1,74 @@
+"""Exact counts for lists. A large set is read once, and later counts ask only about the records that changed since."""
+
+import threading
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import Select
+
+from engrain.store import freshness, paging, shapes
+from engrain.store.cache import SizedCache
+from engrain.store.caller import Caller
+from engrain.store.kinds import Link
+from engrain.store.query import Query, Start, selection, starts
+from engrain.store.tables import records
+
+if TYPE_CHECKING:
+    from engrain.store.dialect import Dialect
+    from engrain.store.reader import Reader
+
+_CACHED_IDS = 500_000
+_WORTH_KEEPING = 20
+_BY_STORE: "WeakKeyDictionary[Dialect, SizedCache[_Kept]]" = WeakKeyDictionary()
+
+
+@dataclass
+class _Kept:
+    ids: set[int]
+    tx: int
+    good_until: int
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def count(db: "Reader", query: Query) -> int:
+    # A write may yet be undone, and a link's visibility can change without the link changing.
+    if db.writing or Link.kind_name in query.kind_names or starts(query)[0].at == "exact":
+        return len(_matching(db, query))
+    cache = _BY_STORE.setdefault(db.dialect, SizedCache(_CACHED_IDS))
+    key = (replace(db.caller, client=""), query, db.clock.index_generation)
+    if kept := cache.get(key):
+        with kept.lock:
+            if _refreshed(db, query, kept):
+                return len(kept.ids)
+    ids = _matching(db, query)
+    if len(ids) >= _WORTH_KEEPING:
+        cache.put(key, _Kept(ids, db.clock.tx, freshness.next_boundary(db)), len(ids))
+    return len(ids)
+
+
+def _refreshed(db: "Reader", query: Query, kept: _Kept) -> bool:
+    """Bring the set up to this snapshot, if that is possible."""
+    if db.now >= kept.good_until or kept.tx > db.clock.tx:
+        return False
+    if kept.tx < db.clock.tx:
+        changed = freshness.changed_since(db, kept.tx)
+        if changed is None:
+            return False
+        matching, good_until = _matching(db, replace(query, ids=tuple(changed))), freshness.next_boundary(db)
+        kept.ids.difference_update(changed)
+        kept.ids.update(matching)
+        kept.tx, kept.good_until = db.clock.tx, good_until
+    return True
+
+
+def _matching(db: "Reader", query: Query) -> set[int]:
+    shape, parameters = shapes.split(query)
+    statement = _statement(db.caller, shape, paging.best_start(db, query, paging.Page()))
+    return set(db.execute(statement, **parameters).scalars().all())
+
+
+@lru_cache(maxsize=256)
+def _statement(caller: Caller, shape: Query, start: Start) -> Select[Any]:
+    return selection(caller, shapes.with_parameters(shape), start, [records.c.id], with_data=False).statement
