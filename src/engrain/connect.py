@@ -1,16 +1,45 @@
-"""Opens the store that the settings name, for one user on their own machine."""
+"""Opens the store that one user means on their own machine: their own, or their team's server."""
 
 from pathlib import Path
 
 import engrain.operations  # noqa: F401
 from engrain.catalogue.context import Runtime
 from engrain.catalogue.dispatch import Dispatcher, LocalBackend
+from engrain.remote import credentials
+from engrain.remote.address import ServerAddress
+from engrain.remote.choice import server_in_use
 from engrain.settings import Settings
+from engrain.team.identity import local_caller
 
 
 def open_dispatcher(
-    settings: Settings, *, client: str, folder: Path | None, patience: float | None = None, bulk: bool = False
+    settings: Settings,
+    *,
+    client: str,
+    folder: Path | None,
+    agent: bool = False,
+    patience: float | None = None,
+    bulk: bool = False,
 ) -> Dispatcher:
-    """Close it with `dispatcher.backend.close()`."""
-    backend = LocalBackend(Runtime(settings, patience=patience, bulk=bulk))
+    """`agent` says that a model makes the calls. Close it with `dispatcher.backend.close()`."""
+    if address := server_in_use(settings, folder):
+        # A token in the settings belongs to the server in the settings, never to one that a repository names.
+        token = (settings.token or credentials.tokens().get(address.base, "")) if settings.server else None
+        return open_remote(address, token, settings, client=client, folder=folder, agent=agent)
+    runtime = Runtime(settings, patience=patience, bulk=bulk)
+    backend = LocalBackend(runtime, local_caller(runtime.database, settings.workspace, agent=agent))
     return Dispatcher(backend, settings, client=client, folder=folder)
+
+
+def open_remote(
+    address: ServerAddress,
+    token: str | None,
+    settings: Settings,
+    *,
+    client: str,
+    folder: Path | None,
+    agent: bool = False,
+) -> Dispatcher:
+    from engrain.remote.backend import RemoteBackend
+
+    return Dispatcher(RemoteBackend(address, token, agent=agent), settings, client=client, folder=folder)

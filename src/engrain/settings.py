@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from engrain.errors import Invalid
 from engrain.text import read_text
 
-NO_MODEL = "none"
+NO_MODEL = NO_SERVER = "none"
 
 
 def _split_names(value: object) -> object:
@@ -64,6 +64,7 @@ class Settings(BaseModel):
         None, description="A team server to use in place of `db`. It overrides a repository's, and `none` ignores that."
     )
     token: str | None = Field(None, repr=False, description="The token for `server`, in place of `engrain login`.")
+    workspace: str | None = Field(None, description="The workspace to work in. By default your first.")
 
     public_url: WebAddress | None = Field(None, description="Serving: the address at which people reach this server.")
     allowed_hosts: Names = Field((), description="Serving: further host names to answer to, separated by commas.")
@@ -81,6 +82,10 @@ class Settings(BaseModel):
     oauth_introspection_url: WebAddress | None = Field(None, description="Where the provider checks opaque tokens.")
     oauth_client_id: str | None = Field(None, description="This server's client id, for introspection and sign-in.")
     oauth_client_secret: str | None = Field(None, repr=False, description="That client's secret, if it has one.")
+    oauth_role_claim: str | None = Field(
+        None, description="The claim that roles follow, such as `groups` or `realm_access.roles`."
+    )
+    default_workspace: str | None = Field(None, description="The workspace that the provider's new users join.")
 
     @classmethod
     def load(cls, **overrides: Any) -> "Settings":

@@ -74,7 +74,10 @@ class Provider:
         if path == "/authorize":
             return self._authorize(given)
         basic = "Basic " + base64.b64encode(f"{CLIENT_ID}:{CLIENT_SECRET}".encode()).decode()
-        if authorization != basic and (given.get("client_id"), given.get("client_secret")) != (CLIENT_ID, CLIENT_SECRET):
+        if authorization != basic and (given.get("client_id"), given.get("client_secret")) != (
+            CLIENT_ID,
+            CLIENT_SECRET,
+        ):
             return 401, {"error": "invalid_client"}
         if path == "/introspect":
             claims = self.opaque.get(given.get("token"))

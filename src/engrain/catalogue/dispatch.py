@@ -8,14 +8,18 @@ from typing import Any, Protocol
 
 from engrain.catalogue.context import Context, Runtime
 from engrain.catalogue.operation import OPERATIONS, Operation
-from engrain.errors import Forbidden, NotFound
+from engrain.errors import EngrainError, Forbidden, NotFound, Unauthenticated, Unavailable
 from engrain.secrets import find_secret
 from engrain.settings import Settings
-from engrain.store.caller import Caller
+from engrain.store.caller import Caller, Scope
 from engrain.store.record import Json
 
+Offer = dict[str, tuple[Scope, ...]]
+"""The operations that a caller may run, each with the scopes that they may give it."""
 AfterCall = Callable[["Dispatcher", Operation, Json, Any], None]
+AfterOutage = Callable[["Dispatcher", EngrainError], None]
 _AFTER_CALL: list[AfterCall] = []
+_AFTER_OUTAGE: list[AfterOutage] = []
 
 
 def after_call(listener: AfterCall) -> AfterCall:
@@ -24,10 +28,18 @@ def after_call(listener: AfterCall) -> AfterCall:
     return listener
 
 
+def after_outage(listener: AfterOutage) -> AfterOutage:
+    """Run `listener(dispatcher, error)` when such a call fails because the store is out of reach or wants a sign-in."""
+    _AFTER_OUTAGE.append(listener)
+    return listener
+
+
 class Backend(Protocol):
     """Where the store is."""
 
     def allows(self, operation: Operation) -> bool: ...
+
+    def offer(self, operations: list[Operation]) -> Offer: ...
 
     def run(self, operation: Operation, arguments: Json, client: str) -> Any: ...
 
@@ -46,6 +58,9 @@ class LocalBackend:
 
     def allows(self, operation: Operation) -> bool:
         return operation.switched_on(self.runtime.settings) and operation.allows(self.caller)
+
+    def offer(self, operations: list[Operation]) -> Offer:
+        return {operation.name: operation.scopes(self.caller) for operation in operations if self.allows(operation)}
 
     def run(self, operation: Operation, arguments: Json, client: str) -> Any:
         ctx = Context(self.runtime, replace(self.caller, client=client), operation.name)
@@ -75,8 +90,11 @@ class Dispatcher:
         name = "unknown" if find_secret(client[:500]) else "".join(filter(str.isprintable, client[:100]))
         return Dispatcher(self.backend, self.settings, client=name, folder=self.folder)
 
+    def offer(self) -> Offer:
+        return self.backend.offer([found for found in OPERATIONS.values() if self._exists(found)])
+
     def offered(self) -> list[Operation]:
-        return [found for found in OPERATIONS.values() if self._exists(found) and self.backend.allows(found)]
+        return [OPERATIONS[name] for name in self.offer()]
 
     def operation(self, name: str) -> Operation:
         """The operation of that name, if this caller may run it."""
@@ -94,10 +112,16 @@ class Dispatcher:
         """A call from a user, with whatever follows it in their checkout."""
         found = self.operation(name)
         checked = found.arguments.read(arguments)
-        result = self._run(found, checked)
-        if self.folder is not None:
-            for listener in _AFTER_CALL:
-                listener(self, found, checked, result)
+        if self.folder is None:
+            return self._run(found, checked)
+        try:
+            result = self._run(found, checked)
+        except (Unavailable, Unauthenticated) as error:
+            for on_outage in _AFTER_OUTAGE:
+                on_outage(self, error)
+            raise
+        for listener in _AFTER_CALL:
+            listener(self, found, checked, result)
         return result
 
     def run(self, name: str, /, **arguments: object) -> Any:

@@ -1,20 +1,13 @@
 """Which hosts and origins are this server's own."""
 
-import ipaddress
 from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
 
+from engrain.remote.address import is_loopback
 from engrain.settings import Settings
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def own_url(request: HTTPConnection, settings: Settings) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -11,6 +10,7 @@ import jwt
 
 from engrain.errors import Invalid, Unauthenticated, Unavailable
 from engrain.http.keys import FixedKey, PublishedKeys
+from engrain.remote.address import UNPROXIED
 from engrain.settings import Settings
 from engrain.store.record import Json
 
@@ -25,7 +25,7 @@ _REASONS = {
     jwt.ImmatureSignatureError: "is not valid yet",
     jwt.InvalidAudienceError: "is meant for another audience",
     jwt.InvalidIssuerError: "comes from another issuer",
-    jwt.MissingRequiredClaimError: "lacks one of the claims iss, aud, sub and exp",
+    jwt.MissingRequiredClaimError: "lacks one of the claims iss, aud and exp",
 }
 
 
@@ -39,9 +39,10 @@ class Provider:
             raise Invalid("An identity provider needs the setting `oauth_issuer`. Set it to the `iss` of its tokens.")
         self.issuer = settings.oauth_issuer
         self._settings = settings
-        self._audiences = _audiences(settings)
+        if not settings.oauth_audience and not settings.public_url:
+            raise Invalid("An identity provider needs the setting `oauth_audience` or `public_url`. Set one of them.")
         self._keys = FixedKey(settings.oauth_public_key) if settings.oauth_public_key else PublishedKeys(self._jwks)
-        self._http = httpx2.Client(timeout=_TIMEOUT_SECONDS, headers={"Accept": "application/json"})
+        self._http = httpx2.Client(timeout=_TIMEOUT_SECONDS, headers={"Accept": "application/json"}, mounts=UNPROXIED)
         self._discovered: Json | None = None
         self._introspected: dict[bytes, tuple[float, Json]] = {}
 
@@ -58,10 +59,23 @@ class Provider:
         settings = self._settings
         by_key = token.count(".") == 2 and (settings.oauth_jwks_url or settings.oauth_public_key)
         if settings.oauth_introspection_url and not by_key:
-            return self._introspect(settings.oauth_introspection_url, token)
-        return self.verify_jwt(token, self._audiences)
+            claims = self._introspect(settings.oauth_introspection_url, token)
+        else:
+            claims = self.verify_jwt(token, None)
+        audiences = claims["aud"] if isinstance(claims.get("aud"), list) else [claims.get("aud")]
+        if not any(isinstance(audience, str) and self._is_own(audience) for audience in audiences):
+            raise _refused(_REASONS[jwt.InvalidAudienceError])
+        return claims
 
-    def verify_jwt(self, token: str, audience: str | Sequence[str]) -> Json:
+    def _is_own(self, audience: str) -> bool:
+        """By the settings alone: a caller chooses the Host header, and so could choose the audience."""
+        if self._settings.oauth_audience:
+            return audience == self._settings.oauth_audience
+        base = str(self._settings.public_url).rstrip("/")
+        return audience.rstrip("/") == base or f"{audience}/".startswith(f"{base}/mcp/")
+
+    def verify_jwt(self, token: str, audience: str | None) -> Json:
+        """With None for `audience`, checking that is left to the caller."""
         try:
             header = jwt.get_unverified_header(token)
             if header.get("alg") not in _ALGORITHMS:
@@ -75,7 +89,7 @@ class Provider:
                         audience=audience,
                         issuer=[self.issuer],
                         leeway=_CLOCK_SKEW_SECONDS,
-                        options={"require": ["iss", "aud", "sub", "exp"], "verify_iat": False},
+                        options={"require": ["iss", "aud", "exp"], "verify_iat": False, "verify_aud": bool(audience)},
                     )
                 except (jwt.InvalidSignatureError, jwt.InvalidKeyError, TypeError):  # another key, or type of key
                     continue
@@ -109,16 +123,13 @@ class Provider:
             if len(self._introspected) >= _MAX_INTROSPECTED:
                 self._introspected.clear()
             self._introspected[digest] = (now + _INTROSPECTION_SECONDS, claims)
-        audiences = claims["aud"] if isinstance(claims.get("aud"), list) else [claims.get("aud")]
         if claims.get("active") is not True:
             raise _refused("is not valid")
         if isinstance(claims.get("exp"), int | float) and claims["exp"] <= now:
             raise _refused(_REASONS[jwt.ExpiredSignatureError])
         if claims.get("iss", self.issuer) != self.issuer:  # optional here, since the issuer itself is answering
             raise _refused(_REASONS[jwt.InvalidIssuerError])
-        if not any(audience in self._audiences for audience in audiences):
-            raise _refused(_REASONS[jwt.InvalidAudienceError])
-        return {**claims, "iss": self.issuer}
+        return claims
 
     def _ask(self, method: str, url: str, **request: Any) -> Json:
         try:
@@ -132,13 +143,3 @@ class Provider:
         if not isinstance(answer, dict):
             raise Unavailable(f"The identity provider at {url} sent no JSON object. Check the `oauth_` settings.")
         return answer
-
-
-def _audiences(settings: Settings) -> tuple[str, ...]:
-    """They come from the settings alone: a caller chooses the Host header, and so could choose the audience."""
-    if settings.oauth_audience:
-        return (settings.oauth_audience,)
-    if settings.public_url:
-        base = settings.public_url.rstrip("/")
-        return (base, f"{base}/", f"{base}/mcp")
-    raise Invalid("An identity provider needs the setting `oauth_audience` or `public_url`. Set one of them.")

@@ -1,0 +1,82 @@
+"""`engrain login` and `engrain logout`."""
+
+import getpass
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from engrain.cli.shared import AsJson, show, warn
+from engrain.errors import Invalid, Unauthenticated
+from engrain.remote import credentials
+from engrain.remote.address import ServerAddress
+from engrain.store.record import Json
+from engrain.text import decode
+
+_MAX_TOKEN_BYTES = 64 * 1024
+
+
+def login(server: str | None = None, *, token: str | None = None, as_json: AsJson = False) -> None:
+    """Check a token with a team server, and keep it for that server alone, outside any repository.
+
+    Args:
+        server: Its URL. Name it yourself: one that a repository names is never signed in to unasked.
+        token: An API token or an OAuth access token. Without it you are asked, or standard input is read.
+    """
+    address = _named(server, "login")
+    if not address.is_private:
+        warn(f"{address.base} is plain HTTP, so others on the network can read your token. Prefer https://.")
+    token = (_ask_for_token(address) if token in (None, "-") else token or "").strip()
+    user = _whoami(address, token)
+    credentials.keep(address, token)
+    line = f"Signed in to {address.base} as {user.get('name')}."
+    show({"server": address.base, **user}, as_json, lambda _: iter([line]))
+
+
+def logout(server: str | None = None, *, as_json: AsJson = False) -> None:
+    """Forget a team server's token on this machine. The token stays valid until it is revoked or expires.
+
+    Args:
+        server: Its URL. By default the server in use here, or the only one that you are signed in to.
+    """
+    known = list(credentials.tokens())
+    address = _named(server or (known[0] if len(known) == 1 and not _in_use() else None), "logout")
+    credentials.forget(address)
+    line = f"Signed out of {address.base}." if address.base in known else f"You were not signed in to {address.base}."
+    show({"server": address.base, "signed_out": address.base in known}, as_json, lambda _: iter([line]))
+
+
+def _in_use() -> ServerAddress | None:
+    from engrain.remote.choice import server_in_use
+    from engrain.settings import Settings
+
+    return server_in_use(Settings.load(), Path.cwd())
+
+
+def _named(server: str | None, command: str) -> ServerAddress:
+    from engrain.settings import Settings
+
+    if server:
+        return ServerAddress.parse(server)
+    address = _in_use()
+    # A cloned repository must not decide where a pasted token goes.
+    if address and (command == "logout" or Settings.load().server or address.base in credentials.tokens()):
+        return address
+    example = address.base if address else "https://memory.example.com"
+    raise Invalid(f"Name the server, as in `engrain {command} {example}`.")
+
+
+def _ask_for_token(address: ServerAddress) -> str:
+    if sys.stdin.isatty():
+        return getpass.getpass(f"Token for {address.base}: ")
+    return decode(sys.stdin.buffer.read(_MAX_TOKEN_BYTES))
+
+
+def _whoami(address: ServerAddress, token: str) -> Json:
+    from engrain.operations import OPERATIONS
+    from engrain.remote.backend import RemoteBackend
+
+    with closing(RemoteBackend(address, token)) as backend:
+        try:
+            return dict(backend.run(OPERATIONS["whoami"], {}, "cli"))
+        except Unauthenticated as error:
+            raise Unauthenticated(f"{address.base} refused the sign-in, so nothing was kept. {error}") from None

@@ -1,0 +1,88 @@
+"""Puts the routes together."""
+
+from functools import cache
+
+import anyio.to_thread
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.routing import Mount, Route, Router
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from engrain import __version__
+from engrain.errors import EngrainError, NotFound
+from engrain.http import openapi
+from engrain.http.addresses import allowed_origins
+from engrain.http.bearer import METADATA_PATH, Bearer
+from engrain.http.gateway import Gateway
+from engrain.http.guard import Guard
+from engrain.http.mcp_endpoint import McpEndpoint
+from engrain.http.metrics import Metrics, Observed
+from engrain.http.rate import RateLimit, limited_by_address
+from engrain.http.replies import Reply, refusal
+from engrain.http.rest import Rest
+from engrain.mcp.toolsets import Toolset
+from engrain.store.caller import Caller
+
+
+def create_app(gateway: Gateway, toolset: Toolset = "default") -> ASGIApp:
+    """`toolset` is what `/mcp` lists for a client that does not choose one."""
+    settings = gateway.settings
+    rate, metrics = RateLimit(settings.rate_limit), Metrics()
+    bearer = Bearer(gateway, rate)
+    rest, mcp = Rest(bearer), McpEndpoint(bearer, settings, toolset)
+    described = cache(lambda: openapi.describe(settings))
+
+    def description(_: Request) -> Reply:
+        return Reply(described())
+
+    api = [
+        Route("/ops", rest.list),
+        Route("/ops/{operation}", rest.run, methods=["POST"]),
+        Route("/openapi.json", description),
+    ]
+    routes = [
+        Route("/mcp", mcp),
+        Route("/mcp/{workspace:path}", mcp),
+        Mount("/api", Router(api, redirect_slashes=False, default=_no_such_route)),
+        Route("/openapi.json", description),
+        Route("/health", _Health(gateway).page),
+        Route("/metrics", metrics.page),
+        Route(METADATA_PATH + "{resource:path}", bearer.metadata),
+        Mount("/.well-known", _no_such_route),  # clients probe here, and a sign-in page would mislead them
+        Mount("/", limited_by_address(_pages(gateway), rate)),
+    ]
+    app: ASGIApp = Router(routes, lifespan=lambda _: mcp.running())
+    if origins := allowed_origins(settings):
+        exposed = ["WWW-Authenticate", "Retry-After"]
+        app = CORSMiddleware(app, origins, ["GET", "POST"], allow_headers=["*"], expose_headers=exposed)
+    return Observed(Guard(app, settings), metrics)
+
+
+def _pages(gateway: Gateway) -> ASGIApp:
+    try:
+        from engrain.dashboard.app import create_dashboard
+    except ModuleNotFoundError:
+        return _no_such_route
+    return create_dashboard(gateway)
+
+
+async def _no_such_route(scope: Scope, receive: Receive, send: Send) -> None:
+    error = NotFound("There is no such route. /openapi.json lists them.")
+    await refusal(Request(scope), error)(scope, receive, send)
+
+
+class _Health:
+    def __init__(self, gateway: Gateway) -> None:
+        self._database = gateway.runtime.database
+        self._threads = anyio.CapacityLimiter(2)  # its own, so that a busy server still answers
+
+    async def page(self, _: Request) -> Reply:
+        healthy = await anyio.to_thread.run_sync(self._database_answers, limiter=self._threads)
+        return Reply({"status": "ok" if healthy else "unavailable", "version": __version__}, 200 if healthy else 503)
+
+    def _database_answers(self) -> bool:
+        try:
+            with self._database.read(Caller()) as db:
+                return db.clock is not None
+        except EngrainError:
+            return False

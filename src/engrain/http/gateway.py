@@ -1,0 +1,69 @@
+"""From whatever a request proves about its sender to a Dispatcher with their rights. Every method may do I/O."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from engrain.catalogue.context import Runtime
+from engrain.catalogue.dispatch import Dispatcher, LocalBackend
+from engrain.errors import Forbidden, Unauthenticated
+from engrain.http.claims import claimed_roles, is_machine
+from engrain.http.provider import Provider
+from engrain.store.caller import LOCAL_USER_ID
+from engrain.team import identity
+from engrain.team.identity import Credential
+
+SignIn = Literal["once_set_up", "always", "never"]
+_LOCAL_USER = Credential(LOCAL_USER_ID)
+
+
+class Gateway:
+    def __init__(self, runtime: Runtime, sign_in: SignIn = "once_set_up") -> None:
+        self.runtime = runtime
+        self.settings = runtime.settings
+        self.provider = Provider.configured(self.settings)
+        self._sign_in = sign_in
+
+    def close(self) -> None:
+        if self.provider:
+            self.provider.close()
+
+    def sign_in_is_set_up(self) -> bool:
+        return identity.sign_in_needed(self.runtime.database) or self.provider is not None
+
+    def needs_sign_in(self) -> bool:
+        """Asked for each request, so the first user closes a running server."""
+        return self._sign_in == "always" or (self._sign_in == "once_set_up" and self.sign_in_is_set_up())
+
+    def identify(self, token: str | None) -> Credential:
+        if not token:
+            if self.needs_sign_in():
+                raise Unauthenticated("This server needs a token. An admin makes one with `engrain admin token NAME`.")
+            return _LOCAL_USER
+        if self.provider is None or token.startswith(identity.TOKEN_PREFIX):
+            return identity.credential_for_token(self.runtime.database, token)
+        return self.identify_claims(self.provider.claims(token))
+
+    def identify_claims(self, claims: Mapping[str, Any]) -> Credential:
+        """For claims that the provider has vouched for."""
+        assert self.provider
+        if is_machine(claims):
+            raise Forbidden("This credential stands for no user, so it has no access to memory. Sign in as a person.")
+        role_claim = self.settings.oauth_role_claim
+        return identity.credential_for_claims(
+            self.runtime.database,
+            self.provider.issuer,
+            claims,
+            workspace=self.settings.default_workspace,
+            roles=claimed_roles(claims, role_claim) if role_claim else None,
+        )
+
+    def dispatcher(
+        self, credential: Credential, workspace: str | None, client: str, *, agent: bool = False
+    ) -> Dispatcher:
+        """`agent` says that the call comes from a model, over MCP."""
+        database = self.runtime.database
+        if credential is _LOCAL_USER:
+            caller = identity.local_caller(database, workspace or self.settings.workspace, agent=agent)
+        else:
+            caller = identity.caller_for(database, credential, workspace, agent=agent)
+        return Dispatcher(LocalBackend(self.runtime, caller), self.settings, client=client)

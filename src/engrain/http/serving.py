@@ -1,0 +1,109 @@
+"""Runs the server until it is told to stop."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import closing
+
+import uvicorn
+
+from engrain.catalogue.context import Runtime
+from engrain.errors import Invalid, Unavailable
+from engrain.http.addresses import named_hosts
+from engrain.http.app import create_app
+from engrain.http.gateway import Gateway, SignIn
+from engrain.http.logs import start_logging
+from engrain.mcp.toolsets import Toolset
+from engrain.remote.address import is_loopback
+from engrain.settings import Settings
+
+log = logging.getLogger(__name__)
+_MODEL_PATIENCE_SECONDS = 1.2
+_SHUTDOWN_SECONDS = 20
+_KEEP_ALIVE_SECONDS = 75  # longer than load balancers keep an idle connection, so that they close it first
+
+
+def serve(
+    settings: Settings,
+    *,
+    host: str,
+    port: int,
+    toolset: Toolset = "default",
+    on_ready: Callable[[str], object] = lambda url: None,
+    quiet: bool = False,
+    local_user: bool = False,
+) -> None:
+    """`on_ready` gets the server's URL. With `local_user`, every caller is the local user, even in a team's store."""
+    start_logging(logging.WARNING if quiet else logging.INFO)
+    with (
+        closing(Runtime(settings, patience=_MODEL_PATIENCE_SECONDS)) as runtime,
+        closing(open_gateway(runtime, host, local_user)) as gateway,
+        listen(host, port) as listener,
+    ):
+        server = http_server(gateway, toolset)
+        if threading.current_thread() is threading.main_thread():
+            # uvicorn passes a signal on once it has stopped, and the default handler would skip closing the store.
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(stop, server.handle_exit)
+        runtime.search.warm_up()
+        log.info("listening", extra={"fields": {"url": url_of(listener)}})
+        on_ready(url_of(listener))
+        server.run([listener])
+    log.info("stopped")
+
+
+def open_gateway(runtime: Runtime, host: str, local_user: bool = False) -> Gateway:
+    """Whatever other machines can reach, directly or through a proxy, never acts as the local user."""
+    shared = not all(map(is_loopback, {host, *named_hosts(runtime.settings)}))
+    sign_in: SignIn = "never" if local_user and is_loopback(host) else "always" if shared else "once_set_up"
+    gateway = Gateway(runtime, sign_in)
+    try:
+        set_up = gateway.sign_in_is_set_up()
+    except Unavailable as error:
+        if runtime.database.dialect.name != "postgresql":
+            raise
+        log.warning("%s", error.message)  # a replica may start before its database, and recovers with it
+    else:
+        if not set_up and not is_loopback(host):
+            raise Invalid(
+                f"Without sign-in, anyone who can reach {host} would be an admin. First run "
+                "`engrain admin add-user NAME --role admin`, or set `oauth_issuer`, or serve on 127.0.0.1."
+            )
+    return gateway
+
+
+def listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise Invalid("The port must be between 0 and 65535. Correct --port.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host.strip("[]"), port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:
+        cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else "unknown host"
+        raise Unavailable(f"Cannot listen on {host}:{port} ({cause}). Choose another --host or --port.") from None
+    # asyncio leaves this off for a socket that it did not make, and each reply would then wait for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def http_server(gateway: Gateway, toolset: Toolset = "default") -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(gateway, toolset),
+        interface="asgi3",
+        lifespan="on",
+        ws="none",
+        log_config=None,
+        access_log=False,  # it would hold paths and query strings
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)

@@ -1,0 +1,60 @@
+"""A team server's address, in the one spelling under which its token is kept."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+from urllib.parse import quote, unquote, urlsplit
+
+from engrain.errors import Invalid
+
+CLIENT_HEADER = "Engrain-Client"
+AGENT_HEADER = "Engrain-Agent"
+"""Says that a model is calling, as over MCP. It can only lower the caller's rights."""
+UNPROXIED = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
+"""For httpx's `mounts`: a proxy named in the environment must not see what is meant for this machine."""
+_HOST = re.compile(r"[a-z0-9_.-]{1,253}|[0-9a-f:.]+")
+_PATH = re.compile(r"(?P<prefix>(/[\w~-][\w.~-]*)*?)(/mcp(/(?P<workspace>[^/]+))?)?/*", re.ASCII)
+_MAX_LENGTH = 500
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+@dataclass(frozen=True)
+class ServerAddress:
+    base: str
+    """Scheme, host, port and any path prefix. It holds nothing that a shell or a terminal would act on."""
+    workspace: str | None = None
+
+    @classmethod
+    def parse(cls, url: str) -> "ServerAddress":
+        """Takes the server's own URL, or that of an MCP endpoint, which may name a workspace."""
+        try:
+            parts = urlsplit(url.strip())
+            host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+            path = _PATH.fullmatch(parts.path[:_MAX_LENGTH])
+            extras = parts.username is not None or parts.query or parts.fragment or len(url) > _MAX_LENGTH
+            if parts.scheme not in ("http", "https") or not _HOST.fullmatch(host) or not path or extras:
+                raise ValueError
+        except ValueError:
+            raise Invalid(
+                "That is not a server's address. Write it like https://memory.example.com, or add /mcp/WORKSPACE, "
+                "with no password or query."
+            ) from None
+        place = f"[{host}]" if ":" in host else host
+        if port not in (None, {"http": 80, "https": 443}[parts.scheme]):
+            place += f":{port}"
+        return cls(f"{parts.scheme}://{place}{path['prefix']}", unquote(path["workspace"] or "") or None)
+
+    @property
+    def url(self) -> str:
+        return f"{self.base}/mcp/{quote(self.workspace, safe='')}" if self.workspace else self.base
+
+    @property
+    def is_private(self) -> bool:
+        """Whether a token can travel there unread."""
+        return self.base.startswith("https:") or is_loopback(urlsplit(self.base).hostname or "")
