@@ -21,16 +21,21 @@ _TOKENS = re.compile(
 )
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|[\w-]{1,20}: [^\n]{0,80}\n){0,40}[A-Za-z0-9+/]{16}"
-    r"|PuTTY-User-Key-File-\d: "
+    r"|^-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----\s*\Z|PuTTY-User-Key-File-\d: "
 )
 _URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}:([^\s/@]{1,200})@[\w\[]")
+_URL_TOKEN = re.compile(r"://([\w-]{20,200}):?@\w")
+_UNQUOTED_PASSWORD = re.compile(
+    r"(?:\b[A-Z_]*(?:PASSWORD|PASSWD)=|^(?i:password|passwd)[ \t]*[:=][ \t]*(?=\S+$))([a-zA-Z]{8,200})(?![\w.(\[-])",
+    re.M,
+)
 _AUTHORIZATION = re.compile(r"\b(?:Bearer|(?i:authorization\W{1,4}(?:bearer|basic|token))) +([\w.~+/=-]{16,})")
 _PASSWORD_NAMES = r"pass(?:word|wd|phrase)|pwd|(?<=_)pass"
 _KEY_NAMES = r"secret|token|(?:api|access|secret|private|auth|account|signing|encryption|license)[ _-]?key"
 _ASSIGNED = re.compile(
     rf"""(?:(?P<password>{_PASSWORD_NAMES})|{_KEY_NAMES})["'*`]{{0,2}}
         (?: [ \t]{{0,4}}(?P<sign>:=|=>|[:=])\**[ \t]{{0,4}}
-          | (?:\ (?:for|of|on|to)(?:\ [\w.@-]{{1,40}}){{1,4}}?)?(?:\ (?:is|was)(?:\ now)?:?|:)\ )
+          | (?:\ (?:for|of|on|to)(?:\ [\w.@-]{{1,40}}){{1,4}}?)?(?:\ (?:is|was)(?:\ now)?:?|:)\ | (?<=--password)\ )
         (?P<quote>["'`]?)(?P<value>[^\s"'`]{{4,200}})""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -55,7 +60,11 @@ def find_secret(text: str) -> str | None:
         return "an access token"
     if any(not _PLACEHOLDER.search(match[1]) for match in _URL_PASSWORD.finditer(text)):
         return "a URL with a password"
+    if any(_is_key(match[1]) for match in _URL_TOKEN.finditer(text)):
+        return "a URL with a token"
     lowered = text.lower()
+    if "passw" in lowered and any(_is_bare_password(match[1]) for match in _UNQUOTED_PASSWORD.finditer(text)):
+        return "a password"
     if ("bearer" in lowered or "authorization" in lowered) and any(
         _is_key(match[1]) for match in _AUTHORIZATION.finditer(text)
     ):
@@ -94,6 +103,11 @@ def _is_password(value: str, literal: bool) -> bool:
     has_letter = any(character.isalpha() for character in value)
     unwordly = re.search(r"[\d!@#$%^&*+]", value) or len(re.findall(r"[a-z][A-Z]", value)) > 2
     return literal or bool(unwordly and (has_letter or value.isdigit())) or value.count("-") >= 3
+
+
+def _is_bare_password(word: str) -> bool:
+    """Letters alone, as the whole value of a variable. Types, and words that describe a password, are not one."""
+    return not (_stands_for_something(word) or re.search(r"^(?:Secret|[Oo]ptional)|(?:ed|ory|ble)$|^[A-Z]+$", word))
 
 
 def _is_key(value: str) -> bool:

@@ -12,7 +12,7 @@ from engrain import words
 from engrain.search.dates import date_match
 from engrain.search.eligible import Eligible
 from engrain.store.caller import Caller
-from engrain.store.dialect import Floats, Ids, best
+from engrain.store.dialect import Floats, Ids, best_positive
 from engrain.store.labels import ABOUT, RELATED_TO
 from engrain.store.query import Query, facet_value, in_time
 from engrain.store.reader import Reader
@@ -26,7 +26,7 @@ _LENDERS = 60
 _LINK_LENDERS = 5
 # A reply often lacks the words of the question before it.
 _LENT_ALONG_SESSION = {1: 0.3, -1: 0.25, 2: 0.25, -2: 0.1}
-_LENT_TO_SESSION = 0.5
+_LENT_TO_SESSION = 0.6
 _LENT_OVER_LINK = 0.1
 _DATE_LIFT = 1.3
 _ENTITY_LIFT = 0.6
@@ -36,9 +36,8 @@ _named = records.alias("named")
 
 def lifts(db: Reader, text: str, query: Query, eligible: Eligible, scores: Floats) -> dict[str, Floats]:
     """What each sort of context adds to each eligible passage. Those that add nothing are left out."""
-    lenders = best(scores, _LENDERS)
+    lenders = best_positive(scores, _LENDERS)
     lenders = lenders[np.argsort(-scores[lenders], kind="stable")]
-    lenders = lenders[scores[lenders] > 0]
     dated = date_match(text, eligible.valid_from)
     times = (replace(db.caller, client=""), query.as_of, query.known_at)
     found = {

@@ -17,7 +17,7 @@ _MAX_TERMS = 40
 _CACHED_POSTINGS = 4_000_000
 _RARE = 3  # a term in fewer passages than this may be only the start of a word
 _PARTIAL_WEIGHT = 0.7
-_OPENING_WEIGHT, _OPENING_TERMS = 0.6, 30
+_OPENING_WEIGHT, _OPENING_TERMS = 0.7, 30
 _PHRASE_WEIGHT = 0.3
 
 
@@ -84,7 +84,7 @@ class Keywords:
         if len(term) < 3 or term.isdigit():
             return exact[:0]
         places = self._places(db, f"{term}*", eligible)
-        for length in range(len(term) - 1, max(len(term) - 4, 5), -1):
+        for length in range(len(term) - 1, max(len(term) - 6, 4), -1):
             if not len(places) and term.isalpha():
                 places = self._places(db, term[:length], eligible)
         return np.setdiff1d(places, exact, assume_unique=True) if len(exact) else places

@@ -3,7 +3,6 @@
 Scores share one scale, on which a unique keyword, or a clearly closer meaning, is worth about 1.
 """
 
-import math
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -14,19 +13,20 @@ from engrain import words
 from engrain.search.context import lifts
 from engrain.search.eligible import Eligible
 from engrain.search.keywords import KeywordMatch
-from engrain.store.dialect import Floats, Ids, VectorSpace, best, positions_in
+from engrain.store.dialect import Floats, Ids, VectorSpace, best_positive, positions_in
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.tables import passages
 
 _NEAREST = 100
-_POOL = 60
+_POOL = 80
 _PASSAGES_PER_RECORD = 2
-_MEANING_WEIGHT = 4.0
-_TITLE_NAMED = 1.0
+_MEANING_WEIGHT = 3.3
+_TITLE_NAMED = 0.9
 _IDENTIFIER = 2.0
-_SHORTNESS = 0.2
 _NOTABLE = 0.05
+_UNMEASURED_RANK = 0.3
+_LENT_BY_HEADING = 0.5
 _PASSAGES = select(*passages.c["id", "start", "heading_length", "terms", "text"]).where(
     passages.c.id.in_(bindparam("ids", expanding=True))
 )
@@ -46,6 +46,10 @@ class Candidate:
     reasons: list[str] = field(default_factory=list)
     logit: float | None = None
 
+    @property
+    def subject(self) -> str:
+        return self.text[: self.heading_length] or self.text
+
 
 def candidates(
     db: Reader,
@@ -60,12 +64,14 @@ def candidates(
     closeness = np.full(len(eligible), np.nan, np.float32)
     meaning = np.zeros(len(eligible), np.float32)
     if embedded:
-        space, vectors = embedded
-        ids, cosines = db.dialect.nearest(db, space, vectors[0], eligible.ids, max(_NEAREST, count))
-        places, _ = positions_in(eligible.ids, ids)
-        closeness[places] = near = space.closeness(cosines)
-        if len(places):  # the last of the nearest stands for everything further away
-            meaning[places] = _MEANING_WEIGHT * (near - near.min()) + _NOTABLE / 10
+        _measure(db, embedded, eligible, closeness, eligible.ids, max(_NEAREST, count))
+        by_keywords = np.sort(best_positive(keywords.scores, _NEAREST))
+        unmeasured = eligible.ids[by_keywords[np.isnan(closeness[by_keywords])]]
+        _measure(db, embedded, eligible, closeness, unmeasured, len(unmeasured))
+        if len(measured := np.flatnonzero(~np.isnan(closeness))):
+            # The farthest of those measured stand for all that were not.
+            floor = np.sort(closeness[measured])[int(len(measured) * _UNMEASURED_RANK)]
+            meaning[measured] = _MEANING_WEIGHT * np.maximum(closeness[measured] - floor, _NOTABLE / 100)
     direct = meaning + keywords.scores
     signals = {"keywords": keywords.scores, "meaning": meaning, **lifts(db, text, query, eligible, direct)}
     scores: Floats = sum(list(signals.values())[2:], direct)
@@ -87,9 +93,7 @@ def candidates(
             record_id, passage, start, heading_length, score, None if near != near else near, coverage, reasons
         )
         heading_size, heading_terms = _heading(passage[:heading_length])
-        found.score += keywords.closer_reading(terms, heading_size, length) + _SHORTNESS * math.log(
-            min(max(length, 0.05), 1)
-        )
+        found.score += keywords.closer_reading(terms, heading_size, length)
         if heading_terms and heading_terms <= query_terms:
             found.score += _TITLE_NAMED
             found.reasons.append("title")
@@ -98,13 +102,31 @@ def candidates(
             found.reasons.append("identifier")
         if record_id not in by_record or found.score > by_record[record_id].score:
             by_record[record_id] = found
+    _lend_by_heading(list(by_record.values()))
     return sorted(by_record.values(), key=lambda found: (-found.score, -found.record_id))
+
+
+def _measure(
+    db: Reader, embedded: tuple[VectorSpace, Floats], eligible: Eligible, closeness: Floats, among: Ids, count: int
+) -> None:
+    if len(among):
+        ids, cosines = db.dialect.nearest(db, embedded[0], embedded[1][0], among, count)
+        closeness[positions_in(eligible.ids, ids)[0]] = embedded[0].closeness(cosines)
+
+
+def _lend_by_heading(found: list[Candidate]) -> None:
+    """Passages under one title treat one subject, so each gains from the best of them."""
+    floor = min((candidate.score for candidate in found), default=0)
+    peaks: dict[str, float] = {}
+    for candidate in found:
+        peaks[candidate.subject] = max(peaks.get(candidate.subject, floor), candidate.score)
+    for candidate in found:
+        candidate.score += _LENT_BY_HEADING * (peaks[candidate.subject] - floor)
 
 
 def _pool(eligible: Eligible, scores: Floats, size: int) -> Ids:
     """The best places, but only a few for each record, so that one long document cannot fill the pool."""
-    scored = np.flatnonzero(scores > 0)
-    places = scored[best(scores[scored], size * 20)]
+    places = best_positive(scores, size * 20)
     places = places[np.lexsort((-places, -scores[places]))]
     taken: dict[int, int] = {}
     pool = []

@@ -109,3 +109,8 @@ def positions_in(ordered: Ids, wanted: Ids) -> tuple[Ids, NDArray[np.bool_]]:
 def best(scores: Floats, count: int) -> Ids:
     """Positions of the `count` highest scores, in any order."""
     return np.arange(len(scores)) if len(scores) <= count else np.argpartition(scores, -count)[-count:]
+
+
+def best_positive(scores: Floats, count: int) -> Ids:
+    scored = np.flatnonzero(scores > 0)
+    return scored[best(scores[scored], count)]

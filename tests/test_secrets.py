@@ -1,0 +1,99 @@
+"""Credentials are made up at test time, so that no scanner mistakes this file for a leak."""
+
+import random
+import string
+
+import pytest
+
+from engrain.secrets import find_secret
+from tests.support.refusals import refused
+
+_random = random.Random(7)
+
+
+def letters(count, alphabet=string.ascii_letters + string.digits):
+    return "".join(_random.choices(alphabet, k=count))
+
+
+TOKEN = "ghp_" + letters(36)
+SECRETS = [
+    f"Use {TOKEN} for CI",
+    "AKIA" + letters(16, string.ascii_uppercase + "234567"),
+    f"aws_secret_access_key = {letters(19)}/{letters(20)}",
+    f"OPENAI_API_KEY=sk-proj-{letters(48)}",
+    f"xoxb-{letters(11, string.digits)}-{letters(24)}",
+    f"sk_live_{letters(24)}",
+    f"eyJ{letters(20)}.eyJ{letters(40)}.{letters(43)}",
+    f"Authorization: Bearer {letters(32)}",
+    f"-----BEGIN {'RSA'} PRIVATE KEY-----\n{letters(64)}\n",
+    f"-----BEGIN {'OPENSSH'} PRIVATE KEY-----",
+    f"postgresql://app:{letters(12)}@db.internal/app",
+    f"redis://:{letters(12)}@cache:6379",
+    f"https://{letters(40, '0123456789abcdef')}@git.example.com/repo.git",
+    f"https://api.example.com/v1?access_token={letters(30)}&page=2",
+    "The database password is hunter" + "2",
+    "password: Tr0ub4dor" + "&3",
+    "DB_PASSWORD=" + "correcthorsebattery",
+    "the admin password for the staging box is S3cure" + "Pass!",
+    '{"password": "' + 'opensesame"}',
+    "mysql --password " + "Xk29fjq1",
+    f"api key: {letters(32, '0123456789abcdef')}",
+    f'client_secret="{letters(28)}"',
+    f"The deploy token is {letters(24)}.",
+]
+HARMLESS = [
+    "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "Tenant 123e4567-e89b-12d3-a456-426614174000",
+    "sha256: " + letters(64, "0123456789abcdef"),
+    "See auth/token_store.py:88",
+    "API_KEY=${API_KEY}",
+    "password: <your password>",
+    "PASSWORD=$DB_PASSWORD",
+    "task-scheduler-retry-settings",
+    "sk-learn-pipeline-configuration-notes-for-the-team",
+    "The password is stored in 1Password, and the token is rotated monthly.",
+    "Passwords are hashed with argon2id. The password is bcrypt-hashed.",
+    "The password is Argon2id-hashed before storage",
+    "password = getpass.getpass()",
+    "token = os.environ['GITHUB_TOKEN']",
+    "def login(user: str, password: SecretStr) -> Token:",
+    "connect(user=user, password=db_password)",
+    "postgresql://user:password@localhost/app and postgresql://app:${PGPASSWORD}@db/app",
+    "ssh://git@example.com:2222/repo.git",
+    "Private keys start with -----BEGIN PRIVATE KEY----- and never belong here",
+    "secret: vault:kv/payments/stripe2",
+    "The token is refreshed by OAuth2TokenRefresher",
+    "max_tokens=4096, token: 12 characters",
+    "Authorization: Bearer YOUR_TOKEN_GOES_HERE",
+    "pwd: /srv/app2/current",
+]
+
+
+@pytest.mark.parametrize("text", SECRETS, ids=range(len(SECRETS)))
+def test_credentials_are_recognised(text):
+    assert find_secret(text)
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_hashes_paths_placeholders_and_talk_about_secrets_pass(text):
+    assert find_secret(text) is None
+
+
+@pytest.mark.parametrize(
+    "field", ["content", "title", "context", "tags", "keywords", "about", "project", "session", "folder", "key"]
+)
+def test_a_secret_is_refused_in_any_field_without_an_echo(memory, field):
+    with refused("secret_refused") as caught:
+        memory.memory_save(**{"content": "A note", field: TOKEN})
+    assert TOKEN[4:12] not in caught.value.message
+    assert memory.memory_search()["results"] == []
+
+
+def test_a_secret_is_refused_in_later_changes(memory):
+    saved = memory.memory_save("A note")["id"]
+    for change in ({"content": TOKEN}, {"about": TOKEN}):
+        with refused("secret_refused"):
+            memory.memory_update(saved, **change)
+    with refused("secret_refused"):
+        memory.memory_obsolete(saved, reason=TOKEN)
+    assert memory.memory_get(saved)["version"] == 1
