@@ -91,8 +91,11 @@ class Settings(BaseModel):
     def load(cls, **overrides: Any) -> "Settings":
         path = settings_path()
         variables = {name: value for name in cls.model_fields if (value := os.environ.get(_variable(name)))}
+        written, given = _read_file(path), {**variables, **overrides}
+        if given.get("server", written.get("server")) != written.get("server"):
+            written.pop("token", None)  # it belongs to the server that is written beside it
         try:
-            return cls(**{**_read_file(path), **variables, **overrides})
+            return cls(**{**written, **given})
         except ValidationError as error:
             problem = error.errors()[0]
             name = str(problem["loc"][0])
