@@ -24,7 +24,10 @@ SCENARIOS = {
     "2026-07-28": ("http-header-validation", "server-stateless", "caching", *_LISTS),
 }
 # These call a tool that only the suite's own fixture server has.
-NEED_FIXTURES: tuple[str, ...] = ()
+NEED_FIXTURES = (
+    "server-stateless:sep-2575-server-rejects-undeclared-capability",
+    "server-stateless:sep-2575-missing-capability-http-400",
+)
 REST_CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
