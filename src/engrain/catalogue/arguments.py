@@ -4,7 +4,7 @@ import difflib
 import inspect
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, get_args, get_type_hints
@@ -59,6 +59,15 @@ class Arguments:
             if description := self._descriptions.get(name) or self._full_schema["properties"][name].get("description"):
                 described["description"] = description
         return flat
+
+    def schema_for(self, scopes: Sequence[str]) -> Json:
+        """The schema without the scopes that a caller may not use. Folders go with the company scope."""
+        properties = dict(self.schema["properties"])
+        if "enum" in properties.get("scope", ()) and scopes:
+            properties["scope"] = {**properties["scope"], "enum": list(scopes)}
+            if "organization" not in scopes:
+                properties.pop("folder", None)
+        return {**self.schema, "properties": properties}
 
     @cached_property
     def _accepted(self) -> dict[str, list[Json]]:

@@ -24,7 +24,9 @@ def demo() -> None:
     from engrain.settings import Settings
 
     with tempfile.TemporaryDirectory() as scratch:
-        dispatcher = open_dispatcher(Settings.load(db=str(Path(scratch) / "demo.db")), client="demo", folder=None)
+        dispatcher = open_dispatcher(
+            Settings.load(db=str(Path(scratch) / "demo.db"), server="none", workspace=None), client="demo", folder=None
+        )
 
         def step(command: str, operation: str, lines: Callable[[Any], Iterator[str]], **arguments: object) -> Any:
             say(f"$ engrain {command}")

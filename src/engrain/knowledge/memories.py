@@ -112,7 +112,9 @@ def memory_forget(ctx: Context, id: int) -> Json:
 
 
 def erase_with_leftovers(tx: Writer, record: Record) -> None:
-    """Erase a record, and the names that were stored only because it mentioned them."""
+    """Erase a record, its parts, and the names that were stored only because it mentioned them."""
+    for part in tx.parts(record, deleted=True):
+        erase_with_leftovers(tx, part)
     mentions = Query(("link",), sources=(record.id,), labels=(ABOUT, MENTIONED_IN), validity="nearest", deleted=True)
     named = tx.by_id(link.ends[1] for link in tx.find(mentions)).values()
     erasure.erase(tx, [record.id])

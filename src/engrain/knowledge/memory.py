@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from engrain.knowledge.fields import Importance, MemoryKind, NotBlank, Share, Tags
+from engrain.knowledge.provenance import searched_extras
 from engrain.notice import NOTICE
 from engrain.store.kinds import Kind
 from engrain.store.record import Json
@@ -51,7 +52,7 @@ class Memory(Kind):
         return self.content
 
     def also_searched(self) -> list[str]:
-        return [self.context, " ".join([*self.keywords, *self.tags]), *super().also_searched()]
+        return [self.context, " ".join([*self.keywords, *self.tags]), *searched_extras(self.model_extra)]
 
     def summary(self) -> Json:
         return {"kind": self.kind, **({"tags": self.tags} if self.tags else {})}

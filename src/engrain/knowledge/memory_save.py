@@ -1,5 +1,6 @@
 """Saving a memory: a new one, a repeat, or a new version of a known key."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -104,13 +105,16 @@ def memory_save(
     return save_with_hints(ctx, draft(**given(locals(), ctx=None)))
 
 
-def save_with_hints(ctx: Context, new: Draft) -> Saved:
+def save_with_hints(ctx: Context, new: Draft, then: Callable[[Writer, Record], None] | None = None) -> Saved:
+    """Save, link to related memories and report on similar ones. `then` runs in the same transaction."""
     gate.check_permission(ctx.caller, new.scope)
     embedded = similar.embed(ctx, new.fields)
     with ctx.read() as db:
         alike = similar.find_similar(ctx, db, new.fields, embedded)
     with ctx.write() as tx:
         record, outcome = save(tx, new)
+        if then:
+            then(tx, record)
         alike = [one for one in alike if one.record.id not in (record.id, *new.supersedes)]
         linked = []
         if outcome == "created" and embedded:

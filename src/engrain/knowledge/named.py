@@ -1,6 +1,6 @@
 """Finding entities, projects and sessions by name, making them on first use, and linking records to them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from engrain.errors import Ambiguous, Invalid

@@ -50,16 +50,18 @@ def full(db: Reader, record: Record, as_of: int | None = None, known_at: int | N
     fields = fields_of(record)
     named = attached(db, [record.id], as_of, known_at).get(record.id, [])
     about, projects, sessions = (
-        [target.data["name"] for target in named if target.kind == kind.kind_name]
+        [fields_of(target).heading() for target in named if target.kind == kind.kind_name]
         for kind in (Entity, Project, Session)
     )
+    names = db.user_names([record.owner_id, record.author_id])
     shown = {
         **record.data,
         **fields.summary(),
         "id": record.id,
         "key": record.key,
         "title": fields.heading(),
-        "content": fields.body(),
+        "content": record.data.get("content", fields.body()),
+        "record_kind": record.kind,
         "scope": record.scope,
         "folder": folders_of(db, [record]).get(record.folder_id or 0),
         "about": about,
@@ -70,7 +72,8 @@ def full(db: Reader, record: Record, as_of: int | None = None, known_at: int | N
         "valid_to": times.iso_or_none(record.valid_to),
         "created_at": times.iso(record.created_at),
         "updated_at": times.iso(record.updated_at),
-        "saved_by": db.user_names([record.author_id]).get(record.author_id),
+        "created_by": names.get(record.owner_id),
+        "saved_by": names.get(record.author_id),
         "client": record.client,
         "review": None if record.review == "approved" else record.review,
         **_links(db, record),
@@ -78,6 +81,8 @@ def full(db: Reader, record: Record, as_of: int | None = None, known_at: int | N
     }
     cut = [name for name, value in shown.items() if isinstance(value, str) and len(value) > _MAX_TEXT_SHOWN]
     shown |= {name: shown[name][:_MAX_TEXT_SHOWN] for name in cut} | {"cut": cut}
+    if cut:
+        shown["read_on"] = f"The get tool for a {record.kind.replace('_', ' ')} returns the rest."
     kept = {name: value for name, value in shown.items() if value not in (None, "", []) or name == "valid_to"}
     return {"id": record.id, **kept}
 

@@ -39,7 +39,7 @@ class _Store:
 
                 folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
                 self._dispatcher = open_dispatcher(
-                    Settings.load(), client="mcp", folder=folder, patience=_PATIENCE_SECONDS
+                    Settings.load(), client="mcp", folder=folder, agent=True, patience=_PATIENCE_SECONDS
                 )
                 self._dispatcher.backend.warm_up()
             return self._dispatcher

@@ -5,11 +5,12 @@ import logging
 
 from mcp import types
 
-from engrain.catalogue.dispatch import Dispatcher
-from engrain.catalogue.operation import Operation
+from engrain.catalogue.dispatch import Dispatcher, Offer
+from engrain.catalogue.operation import OPERATIONS, Operation
 from engrain.errors import EngrainError, NotFound
 from engrain.mcp.discovery import META_TOOLS
 from engrain.mcp.toolsets import LISTED, LISTED_AREAS, Toolset
+from engrain.store.caller import Scope
 from engrain.store.record import Json
 
 log = logging.getLogger(__name__)
@@ -17,8 +18,8 @@ log = logging.getLogger(__name__)
 _LISTED_KEYS = ("type", "enum", "items", "properties", "required", "description")
 
 
-def listed_operations(dispatcher: Dispatcher, toolset: Toolset) -> list[Operation]:
-    offered = {operation.name: operation for operation in dispatcher.offered()}
+def listed_operations(offer: Offer, toolset: Toolset) -> list[Operation]:
+    offered = {name: OPERATIONS[name] for name in offer}
     if toolset == "all":
         return [offered[name] for name in sorted(offered)]
     available = {**offered, **META_TOOLS} if offered else {}
@@ -27,13 +28,15 @@ def listed_operations(dispatcher: Dispatcher, toolset: Toolset) -> list[Operatio
 
 
 def list_tools(dispatcher: Dispatcher, toolset: Toolset) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[_tool(operation) for operation in listed_operations(dispatcher, toolset)])
+    offer = dispatcher.offer()
+    listed = listed_operations(offer, toolset)
+    return types.ListToolsResult(tools=[_tool(operation, offer.get(operation.name, ())) for operation in listed])
 
 
-def _tool(operation: Operation) -> types.Tool:
+def _tool(operation: Operation, scopes: tuple[Scope, ...]) -> types.Tool:
     # Clients ask for approval by these hints, and assume the worst where one is missing.
     hints = {"destructive_hint": operation.destructive} if operation.writes else {"read_only_hint": True}
-    schema = operation.arguments.schema
+    schema = operation.arguments.schema_for(scopes)
     properties = {
         name: {key: given[key] for key in _LISTED_KEYS if key in given} for name, given in schema["properties"].items()
     }
@@ -51,7 +54,9 @@ def call_tool(dispatcher: Dispatcher, toolset: Toolset, name: str, arguments: Js
         result = meta.function(dispatcher, **meta.arguments.read(arguments))
     else:
         operation = dispatcher.operation(name)
-        if toolset not in ("default", "all") and operation not in listed_operations(dispatcher, toolset):
+        if toolset not in ("default", "all") and not (
+            name in LISTED[toolset] or operation.area in LISTED_AREAS.get(toolset, ())
+        ):
             raise NotFound(f"The {toolset} toolset has no tool {name}. Start the server with another --toolset.")
         result = dispatcher.call(name, arguments)
     return _result(result)

@@ -4,40 +4,26 @@ Later searches ask again only about the records that changed since, so the set i
 that ranking uses is taken over this set, so a hidden record cannot move a score.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from sqlalchemy import BigInteger, Select, bindparam, func, literal_column, select
+from sqlalchemy import Select, bindparam, func, select
 
-from engrain.search.cache import SizedCache
+from engrain.store.cache import SizedCache
 from engrain.store.caller import Caller
 from engrain.store.dialect import Floats, Ids
+from engrain.store.freshness import changed_since, next_boundary
 from engrain.store.labels import MENTIONED_IN
-from engrain.store.query import NOW, Query, in_time, select_records
+from engrain.store.query import Query, in_time, select_records
 from engrain.store.reader import Reader
 from engrain.store.tables import passages, records, spans
 from engrain.store.visibility import visible_record
-from engrain.times import FOREVER
 
 _CACHED_PASSAGES = 2_000_000
-_MAX_CHANGES = 2000
 _link, _link_span = records.alias("session_link"), spans.alias("session_span")
-_CHANGED = (
-    select(func.coalesce(records.c.source_id, records.c.id))
-    .where(records.c.changed_at > bindparam("since", type_=BigInteger))
-    .limit(_MAX_CHANGES)
-)
-_NEXT_BOUNDARY = select(
-    select(func.min(spans.c.valid_from))
-    .where(spans.c.valid_from > spans.c.tx_from, spans.c.valid_from > NOW)
-    .scalar_subquery(),
-    select(func.min(spans.c.valid_to))
-    .where(spans.c.valid_to > spans.c.tx_from, spans.c.valid_to < literal_column(str(FOREVER)), spans.c.valid_to > NOW)
-    .scalar_subquery(),
-)
 
 
 @dataclass(frozen=True)
@@ -46,6 +32,8 @@ class Eligible:
 
     ids: Ids
     record_ids: Ids
+    numbers: Ids
+    """Of the version that each passage is from."""
     lengths: Ids
     valid_from: Ids
     sessions: Ids
@@ -99,14 +87,15 @@ class EligibleCache:
             kept = None
         if kept and kept.tx >= db.clock.tx:
             return kept.eligible
-        changed = list(db.execute(_CHANGED, since=kept.tx).scalars()) if kept else []
-        if kept and len(changed) < _MAX_CHANGES:
-            table = _merged(kept.table, changed, _load(db, _changes_statement(caller, query), ids=list(set(changed))))
+        changed = changed_since(db, kept.tx) if kept else None
+        if kept and changed == []:
+            table = kept.table
+        elif kept and changed:
+            table = _merged(kept.table, changed, _load(db, _changes_statement(caller, query), ids=changed))
         else:
             table = _in_order(_load(db, _statement(caller, query)))
         eligible = kept.eligible if kept and table is kept.table else Eligible(*table)
-        boundaries = [instant for instant in db.execute(_NEXT_BOUNDARY).one() if instant is not None]
-        self._kept.put(key, _Kept(table, eligible, db.clock.tx, min(boundaries, default=FOREVER)), len(eligible))
+        self._kept.put(key, _Kept(table, eligible, db.clock.tx, next_boundary(db)), len(eligible))
         return eligible
 
 
@@ -118,7 +107,7 @@ def _statement(caller: Caller, query: Query, *narrowed: Any) -> Select[Any]:
         _link_span.c.record_id == _link.c.id,
         in_time(_link_span, query),
     )
-    columns = (passages.c.id, records.c.id, passages.c.length, spans.c.valid_from)
+    columns = (passages.c.id, records.c.id, passages.c.number, passages.c.length, spans.c.valid_from)
     statement, _ = select_records(caller, query, *columns, func.coalesce(session.scalar_subquery(), 0), start=narrowed)
     return statement.where(passages.c.record_id == records.c.id, passages.c.number == spans.c.text_number)
 
@@ -129,7 +118,11 @@ def _changes_statement(caller: Caller, query: Query) -> Select[Any]:
 
 
 def _load(db: Reader, statement: Select[Any], **parameters: Any) -> Ids:
-    return np.fromiter(chain.from_iterable(db.execute(statement, **parameters)), np.int64).reshape(-1, 5).T
+    return (
+        np.fromiter(chain.from_iterable(db.execute(statement, **parameters)), np.int64)
+        .reshape(-1, len(fields(Eligible)))
+        .T
+    )
 
 
 def _in_order(table: Ids) -> Ids:

@@ -113,10 +113,13 @@ class SearchEngine:
             coverage = self._keywords.match(db, text, eligible).coverage
             places = best(coverage, count)
             closeness = coverage[places]
-        # Where several versions of a record are near, the closest one is written last and stays.
-        nearest = dict(sorted(zip(eligible.record_ids[places].tolist(), closeness.tolist(), strict=True)))
-        found = db.by_id(nearest, replace(query, validity="nearest"))
-        return sorted(((record, nearest[record.id]) for record in found.values()), key=lambda pair: -pair[1])
+        record_ids = eligible.record_ids[places].tolist()
+        found = db.by_id(record_ids, replace(query, validity="nearest"))
+        nearest: dict[int, float] = {}
+        for record_id, number, near in zip(record_ids, eligible.numbers[places], closeness.tolist(), strict=True):
+            if record_id in found and found[record_id].text_number == number:  # not a text that it had before
+                nearest[record_id] = max(near, nearest.get(record_id, near))
+        return sorted(((found[record_id], near) for record_id, near in nearest.items()), key=lambda pair: -pair[1])
 
 
 def _rerank(reranker: Reranker, text: str, ranked: list[Candidate], deadline: float) -> bool:

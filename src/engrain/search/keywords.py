@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from engrain import words
-from engrain.search.cache import SizedCache
 from engrain.search.eligible import Eligible
+from engrain.store.cache import SizedCache
 from engrain.store.dialect import Floats, Ids, positions_in
 from engrain.store.reader import Reader
 

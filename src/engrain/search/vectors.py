@@ -44,6 +44,8 @@ class Vectors:
         self._worker: threading.Thread | None = None
         self._wanted = self._closed = False
         self._lock = threading.Lock()
+        self._filling = threading.Lock()
+        self._progress: Callable[[int], None] | None = None
 
         stored = database.dialect.vectors.c
         self._missing: Select[Any] = select(passages.c.id).where(
@@ -102,14 +104,21 @@ class Vectors:
     def fill(self, progress: Callable[[int], None] | None = None) -> None:
         """Embed every passage that lacks a vector. Each batch is committed, so it resumes where it stopped."""
         model = self.loading.get(wait=True)
-        while model and not self._closed:
+        self._progress = progress or self._progress  # the background worker's batches count too
+        try:
+            while model and not self._closed and self._fill_batch(model.space):
+                pass
+        finally:
+            self._progress = None if progress else self._progress
+
+    def _fill_batch(self, space: VectorSpace) -> bool:
+        with self._filling:
             with self._database.read(Caller()) as db:
-                statement = self._missing.order_by(passages.c.id).limit(_BATCH)
-                ids = list(db.execute(statement, space=model.space.id).scalars())
-            if not ids or not self._embed_passages(ids):
-                return
-            if progress:
+                ids = list(db.execute(self._missing.order_by(passages.c.id).limit(_BATCH), space=space.id).scalars())
+            filled = bool(ids) and self._embed_passages(ids)
+            if filled and (progress := self._progress):
                 progress(len(ids))
+            return filled
 
     def fill_in_background(self, then: Callable[[], None] | None = None) -> None:
         """`then` runs once the vectors are there, if this process lives that long."""
