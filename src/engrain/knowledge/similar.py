@@ -20,8 +20,8 @@ Relation = Literal["near_duplicate", "possible_contradiction", "related", "obsol
 Embedded = tuple[VectorSpace, Floats]
 
 # On the scale that calibration gives every model: 0 is unrelated and 1 is a typical paraphrase.
-_RELATED = 0.6
-_SAME_SUBJECT = 0.7
+_RELATED = 0.68
+_SAME_SUBJECT = 0.75
 _NEAR_DUPLICATE = 0.9
 _LOOKED_AT = 10
 _SHOWN = 5

@@ -18,7 +18,9 @@ from engrain.store.reader import Reader
 from engrain.store.record import Record
 
 MAX_QUERY_LENGTH = 2000
-_RERANKED = 20
+_MAX_RERANKED = 32
+_ALWAYS_RERANKED_CHARACTERS = 3000
+_CONTENDING_MARGIN = 1.8
 _LOGIT_WEIGHT = 0.25
 _TIE_BREAK = 0.02
 
@@ -123,7 +125,7 @@ class SearchEngine:
 
 
 def _rerank(reranker: Reranker, text: str, ranked: list[Candidate], deadline: float) -> bool:
-    top = ranked[:_RERANKED]
+    top = _contenders(ranked)
     logits = reranker.scores(text[:400], [candidate.text for candidate in top], deadline)
     if logits is None:
         return False
@@ -133,6 +135,16 @@ def _rerank(reranker: Reranker, text: str, ranked: list[Candidate], deadline: fl
         candidate.score += _LOGIT_WEIGHT * (logit - lowest)
     ranked.sort(key=lambda candidate: -candidate.score)
     return True
+
+
+def _contenders(ranked: list[Candidate]) -> list[Candidate]:
+    """Reading costs by the character, so past a small allowance only those close to the leader are read."""
+    read = 0
+    for count, candidate in enumerate(ranked[:_MAX_RERANKED]):
+        if read > _ALWAYS_RERANKED_CHARACTERS and candidate.score < ranked[0].score - _CONTENDING_MARGIN:
+            return ranked[:count]
+        read += len(candidate.text)
+    return ranked[:_MAX_RERANKED]
 
 
 def _hit(record: Record, found: Candidate) -> Hit:
@@ -148,7 +160,7 @@ def _is_weak(found: Candidate) -> bool:
     if "identifier" in found.reasons or found.coverage >= 0.65:
         return False
     if found.logit is not None:
-        return found.logit < -6 and (found.closeness or 0) < 0.5
+        return found.logit < -8 and (found.closeness or 0) < 0.55
     if found.closeness is None:
         return found.coverage < 0.35
-    return found.closeness + found.coverage / 2 < 0.35
+    return found.closeness + found.coverage / 2 < 0.4
