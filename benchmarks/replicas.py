@@ -180,7 +180,9 @@ def run(options: argparse.Namespace, stack: ExitStack) -> bool:
     unexpected = sum(call.status not in (0, 200, 503) for call in load.calls)
     print(f"\nThe killed replica saved again {rejoined:.1f} s after it listened.")
     print(f"Both saved again within {recovered:.1f} s of the database's return.")
-    print(f"Acknowledged saves: {len(load.acknowledged):,}. Lost: {lost}. Replies other than 200 and 503: {unexpected}.")
+    print(
+        f"Acknowledged saves: {len(load.acknowledged):,}. Lost: {lost}. Replies other than 200 and 503: {unexpected}."
+    )
     return bool(load.acknowledged) and not lost and not unexpected and survivor.poll() is None
 
 

@@ -26,6 +26,8 @@ def refusal(request: HTTPConnection, error: EngrainError, headers: dict[str, str
     request.state.refusal = error.code
     if isinstance(error, Unavailable):
         log.warning("%s", error.message)
+        if not hasattr(request.state, "user_id"):  # the cause names inner hosts and files, which are not for strangers
+            error = Unavailable("The server cannot use its database or identity provider just now. Retry shortly.")
     if isinstance(error, RateLimited | Unavailable):
         headers = {"Retry-After": str(error.details.get("retry_after", 1)), **(headers or {})}
     return Reply(error.as_json(), error.status, headers)
