@@ -1,13 +1,14 @@
 """The MCP server, for any transport. The catalogue is imported at the first request, after the handshake."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio.to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from engrain import __version__
+from engrain.errors import EngrainError, Unavailable
 from engrain.mcp.instructions import INSTRUCTIONS
 from engrain.mcp.toolsets import Toolset
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from engrain.catalogue.dispatch import Dispatcher
 
 Request = ServerRequestContext[Any]
+Result = TypeVar("Result")
 
 
 def client_name(request: Request) -> str:
@@ -32,7 +34,7 @@ def build_server(toolset: Toolset, dispatcher_for: Callable[[Request], "Dispatch
 
             return tools.list_tools(dispatcher, toolset)
 
-        return await anyio.to_thread.run_sync(run, abandon_on_cancel=True)
+        return await _on_a_thread(run)
 
     async def on_call_tool(request: Request, call: types.CallToolRequestParams) -> types.CallToolResult:
         def run() -> types.CallToolResult:
@@ -46,7 +48,25 @@ def build_server(toolset: Toolset, dispatcher_for: Callable[[Request], "Dispatch
 
                 return tools.refusal(error)
 
-        return await anyio.to_thread.run_sync(run, abandon_on_cancel=True)
+        return await _on_a_thread(run)
+
+    async def on_list_prompts(request: Request, page: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+        def run() -> types.ListPromptsResult:
+            dispatcher = dispatcher_for(request)
+            from engrain.mcp import prompts
+
+            return prompts.list_prompts(dispatcher, page.cursor if page else None)
+
+        return await _on_a_thread(run)
+
+    async def on_get_prompt(request: Request, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
+        def run() -> types.GetPromptResult:
+            dispatcher = dispatcher_for(request)
+            from engrain.mcp import prompts
+
+            return prompts.get_prompt(dispatcher, asked.name, asked.arguments or {})
+
+        return await _on_a_thread(run)
 
     return Server(
         "engrain",
@@ -54,4 +74,15 @@ def build_server(toolset: Toolset, dispatcher_for: Callable[[Request], "Dispatch
         instructions=INSTRUCTIONS,
         on_list_tools=on_list_tools,
         on_call_tool=on_call_tool,
+        on_list_prompts=on_list_prompts,
+        on_get_prompt=on_get_prompt,
     )
+
+
+async def _on_a_thread(run: Callable[[], Result]) -> Result:
+    """Only a tool call can carry a refusal in its result. Other requests fail with its sentence."""
+    try:
+        return await anyio.to_thread.run_sync(run, abandon_on_cancel=True)
+    except EngrainError as error:
+        code = types.INTERNAL_ERROR if isinstance(error, Unavailable) else types.INVALID_PARAMS
+        raise MCPError(code, error.message, {"code": error.code}) from None
