@@ -4,9 +4,28 @@ import sys
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
+        from engrain.hooks.command import run_hook
+
+        run_hook(arguments[1:])
+        return
+    if arguments[:1] == ["mcp"]:
+        _serve_if_plain(arguments[1:])
     from engrain.cli.app import run
 
-    run(sys.argv[1:])
+    run(arguments)
+
+
+def _serve_if_plain(options: list[str]) -> None:
+    """A client waits for the handshake, so the usual forms skip the command-line parser."""
+    from engrain.mcp.toolsets import LISTED
+
+    for toolset in LISTED:
+        if (options or ["--toolset", "default"]) in (["--toolset", toolset], [f"--toolset={toolset}"]):
+            from engrain.mcp.stdio import serve
+
+            serve(toolset)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,74 @@
+"""What each of the three hooks has to say."""
+
+# ruff: noqa: PTH118
+import os
+
+from engrain.errors import EngrainError
+from engrain.hooks.conversation import Conversation
+from engrain.hooks.payload import Payload
+from engrain.mirror import briefing
+from engrain.mirror.anchors import covers
+from engrain.mirror.folder import Folder
+from engrain.mirror.index import Index
+from engrain.notice import NOTICE
+
+_BYTES = 6_000
+_MAX_WARNINGS = 3
+
+
+def context_for(payload: Payload, folder: Folder) -> str:
+    conversation = Conversation(folder, payload.conversation())
+    if not conversation.answered_by(payload.event, payload.wired_as):
+        return ""
+    if payload.event == "session-start":
+        if payload.text("source") in ("compact", "clear"):
+            conversation.restart()
+        conversation.clear_out_old_ones()
+        return briefing.opening(folder)
+    try:
+        lines = _warnings(payload, folder) if payload.event == "prompt" else _anchored(payload, folder, conversation)
+    except EngrainError:  # a broken marker, which the opening has reported
+        return ""
+    return "\n".join([NOTICE, *lines]) if lines else ""
+
+
+def _warnings(payload: Payload, folder: Folder) -> list[str]:
+    from engrain.mirror.matching import best_matches
+
+    prompt = payload.text("prompt", "transformedPrompt")
+    if not prompt or NOTICE in payload.text("transformedPrompt"):
+        return []
+    index = Index(folder)
+    ideas = index.part("ideas")
+    options: dict[int, str] = {}
+    for position in best_matches(prompt, ideas):
+        options.setdefault(*ideas[position][3:])
+    cards = [
+        index.card(number)[1] + f"\n  The prompt resembles the rejected option: {option}" * bool(option)
+        for number, option in list(options.items())[:_MAX_WARNINGS]
+    ]
+    heading = "Warning: going by its words, this prompt may run into what this repository's log records."
+    return briefing.fitting(heading, cards, _BYTES, "the check tool lists them", len(options))
+
+
+def _anchored(payload: Payload, folder: Folder, conversation: Conversation) -> list[str]:
+    paths = [path for given in payload.paths() if (path := _inside(folder, payload.folders()[0], given))]
+    if not paths:
+        return []
+    index = Index(folder)
+    anchored = index.part("anchored")
+    patterns = [pattern for pattern in anchored if any(covers(pattern, path) for path in paths)]
+    patterns.sort(key=lambda pattern: (pattern not in paths, -len(pattern)))  # the file's own entries come first
+    cards = list(map(index.card, dict.fromkeys(number for pattern in patterns for number in anchored[pattern])))
+    unseen = conversation.first_time([slug for slug, _ in cards])
+    new = [text for (_, text), is_new in zip(cards, unseen, strict=True) if is_new]
+    return briefing.fitting("Log entries anchored to this code:", new, _BYTES, "the why tool lists them")
+
+
+def _inside(folder: Folder, start: str, given: str) -> str | None:
+    """The path from the repository's root, if it lies there."""
+    try:
+        path = os.path.relpath(os.path.realpath(os.path.join(start, given)), folder.root).replace(os.sep, "/")
+    except ValueError:  # another drive, or a null character
+        return None
+    return None if path.partition("/")[0] == ".." else path

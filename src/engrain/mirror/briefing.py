@@ -1,0 +1,103 @@
+"""The opening of a conversation, for the session-start hook and the `briefing` tool alike."""
+
+from __future__ import annotations
+
+import json
+import time
+
+from engrain.errors import EngrainError
+from engrain.mirror import personal
+from engrain.mirror.contents import read_state
+from engrain.mirror.index import Index
+from engrain.notice import NOTICE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from engrain.mirror.folder import Folder
+
+MAX_BYTES = 8_700
+"""Of the text as a JSON string. With any client's wrapping it stays under 9,000."""
+_PREFERENCE_BYTES = 3_000
+_PAGE_BYTES = 2_000
+_LEFT_OUT_BYTES = 120
+_QUIET_DAYS = 7
+
+
+def size(lines: list[str]) -> int:
+    return len(json.dumps("\n".join(lines), ensure_ascii=False).encode(errors="replace"))
+
+
+def fitting(heading: str, items: list[str], budget: int, rest: str, total: int | None = None) -> list[str]:
+    """A heading and as many whole items as fit, then how many were left out and where the `rest` are."""
+    lines, used = [heading], size([heading]) + _LEFT_OUT_BYTES
+    for item in items:
+        used += size([item])
+        if used > budget:
+            break
+        lines.append(item)
+    if left_out := (len(items) if total is None else total) - (len(lines) - 1):
+        lines.append(f"{left_out} more left out; {rest}.")
+    return lines if items else []
+
+
+def opening(folder: Folder | None) -> str:
+    """Outside a marked repository it holds only what is known about the user."""
+    overview: dict[str, Any] = {}
+    warnings = []
+    try:
+        if folder:
+            index = Index(folder)
+            overview = index.part("overview")
+            warnings = [*overview["warnings"], *_behind(index, overview)]
+    except EngrainError as error:
+        warnings = [error.message[:300]]
+    if outage := personal.Outage(overview.get("server")).message():
+        warnings.append(f"Engrain's store failed when it was last used, so nothing new may be saved. {outage}")
+    elif overview and folder and (failure := read_state(folder).get("error")):
+        warnings.append(f"The mirror is behind: the last sync failed. {' '.join(failure[:300].split())}")
+
+    lines = [NOTICE, *(f"Warning: {warning}" for warning in warnings), *_about_the_user(overview)]
+    if overview:
+        heading, rest = "Wiki pages (.engrain/wiki/NAME.md, or wiki_read):", "wiki_list shows all"
+        budget = max(_PAGE_BYTES, MAX_BYTES - size(lines + overview["entries"]) - 3 * _LEFT_OUT_BYTES)
+        lines += fitting(heading, overview["pages"], budget, rest, overview["page_count"])
+        heading, rest = (
+            "Decision log (.engrain/log/; tools: why, check, log):",
+            "entry_list and memory_search find them",
+        )
+        lines += fitting(heading, overview["entries"], MAX_BYTES - size(lines), rest, overview["entry_count"])
+        if not overview["pages"] and not overview["entries"]:
+            lines.append("This repository has no wiki or log entries yet. /wiki-bootstrap and the log tool start them.")
+    return "\n".join(lines)
+
+
+def _behind(index: Index, overview: dict[str, Any]) -> list[str]:
+    state = read_state(index.folder)
+    synced_at = state.get("synced_at")
+    if not synced_at or "error" in state:
+        return []
+    written = personal.Note(f"written-{personal.short_name(overview['project'])}").read()
+    if written.get("at", "") > synced_at and written.get("root") != index.folder.root:
+        why = "another checkout has written to the store since the last sync"
+    elif state.get("signature") != index.tracked:
+        why = "files in .engrain/ have changed since the last sync"
+    elif "server" in overview and synced_at < time.strftime("%Y-%m-%d", time.gmtime(time.time() - _QUIET_DAYS * 86400)):
+        why = f"the last sync with the team server was over {_QUIET_DAYS} days ago"
+    else:
+        return []
+    return [f"The mirror may be behind: {why}. `engrain sync` brings it up to date."]
+
+
+def _about_the_user(overview: dict[str, Any]) -> list[str]:
+    profile, now = personal.profile(overview.get("server")).read(), time.time_ns() // 1000
+    preferences = profile.get("preferences", [])
+    held = [one["line"] for one in preferences if one["valid_to"] > now]
+    total = len(held) + profile.get("more_preferences", 0)
+    lines = fitting("The user's strong preferences:", held, _PREFERENCE_BYTES, "memory_search finds them", total)
+    here = {overview.get("name", "").casefold(), overview.get("project")}
+    sessions = sorted(
+        profile.get("sessions", []), key=lambda one: bool(one["projects"]) and here.isdisjoint(one["projects"])
+    )
+    return lines + [one["line"] for one in sessions[:1]]
