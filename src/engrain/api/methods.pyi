@@ -5,6 +5,9 @@ from engrain.knowledge.results import Saved
 from typing import Any, Literal
 
 class Operations:
+    def briefing(self) -> dict[str, Any]:
+        "Call first, unless a hook gave it: the repository's wiki and decisions, user preferences, last session."
+
     def create_code_artifact(self, title: str, description: str, code: str, language: str, tags: list[str] | None = ..., project_id: int | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Store up to 50,000 characters of code. memory_search finds it by its content.'
 
@@ -37,6 +40,9 @@ class Operations:
 
     def get_file(self, file_id: int, include_data: bool = ...) -> dict[str, Any]:
         'Read a file. Its bytes come in `data`, in base64.'
+
+    def init(self, clients: list[Literal['claude', 'codex', 'gemini', 'copilot', 'opencode', 'cursor']] | None = ..., dry_run: bool = ..., undo: bool = ...) -> dict[str, Any]:
+        'Mark this repository for Engrain and wire its coding clients, by default those that are in use.'
 
     def list_code_artifacts(self, project_id: int | None = ..., language: str | None = ..., tags: list[str] | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List code artifacts without their code, newest first.'
@@ -85,6 +91,9 @@ class Operations:
 
     def page_list(self, project: str | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List the wiki pages that the store holds. In a checkout, use wiki_list.'
+
+    def profile_get(self) -> dict[str, Any]:
+        'Your strong preferences and your latest session summaries, which open a conversation.'
 
     def security_log(self, event: Literal['MEMORY_ACCESS_CHANGED', 'MEMORY_SETTINGS_CHANGED', 'MEMORY_ERASED', 'KNOWLEDGE_FOLDER_ACCESS_CHANGED', 'PROPOSAL_APPROVED', 'PROPOSAL_REJECTED', 'TOKEN_CREATED', 'TOKEN_REVOKED', 'ROLE_CHANGED', 'ACCOUNT_CHANGED', 'WORKSPACE_CREATED'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List changes to access, settings, folder limits and tokens, and erasures and reviews, newest first.'

@@ -1,0 +1,73 @@
+"""`engrain init`."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from engrain.cli.shared import AsJson, show, warn
+from engrain.clients import ClientName
+from engrain.errors import Invalid
+
+_DONE = {"create": "created", "update": "updated", "remove": "removed"}
+
+
+def init(
+    *,
+    client: list[ClientName] | None = None,
+    server: str | None = None,
+    user: bool = False,
+    dry_run: bool = False,
+    undo: bool = False,
+    as_json: AsJson = False,
+) -> None:
+    """Mark this repository for Engrain, and give your coding clients its MCP server, hooks, skills and commands.
+
+    Your own settings are kept, and running it again changes nothing.
+
+    Args:
+        client: Wire this client; repeat for more. By default, those found on this machine or in the repository.
+        server: Use this team server in this repository.
+        user: Write to your own settings, for every repository, instead of this repository's.
+        dry_run: Only show what would change.
+        undo: Put back what init changed.
+    """
+    from engrain.remote import credentials
+    from engrain.remote.address import ServerAddress
+    from engrain.repo.init import set_up
+
+    if server is not None and undo:
+        raise Invalid("--undo takes no --server. Leave one of them out.")
+    address = None if server is None else ServerAddress.parse(server)
+    url = address.url if address else None
+    result = set_up(Path.cwd(), client or (), user=user, server=url, dry_run=dry_run, undo=undo)
+    if address and not dry_run:
+        credentials.trust(address)
+    show(result, as_json, lambda result: _for_people(result, undo, url))
+    if not undo and not shutil.which("engrain"):
+        warn("`engrain` is not on your PATH, so clients cannot start it. Install it with `uv tool` or `pipx`.")
+    if failed := [f"{one['path']} ({one['detail']})" for one in result["changes"] if one["action"] == "failed"]:
+        raise Invalid(f"Left alone: {'; '.join(failed)}. Correct that and run this again.")
+
+
+def _for_people(result: Any, undo: bool, server: str | None) -> Iterator[str]:
+    from engrain.clients.known import CLIENTS
+
+    changes = [change for change in result["changes"] if change["action"] not in ("unchanged", "failed")]
+    for change in changes:
+        action = change["action"]
+        said = f"would {action}" if result["dry_run"] and action in _DONE else _DONE.get(action, action)
+        yield f"{said:<7} {change['path']}" + f" ({change['detail']})" * bool(change["detail"])
+    if not changes:
+        yield "Nothing to change."
+    if undo:
+        return
+    yield ""
+    for client in result["clients"]:
+        yield f"{CLIENTS[client['name']].title}: {client['trust']}"
+    if not result["clients"]:
+        yield f"No coding client was found. Name one with --client: {', '.join(CLIENTS)}."
+    if server:
+        yield f"If the server needs a sign-in, run `engrain login {server}`."
+    if changes and not result["dry_run"]:
+        yield "\nCommit what is new in the repository to share it. `engrain init --undo` puts everything back."

@@ -1,0 +1,114 @@
+"""Sets a repository up: its marker, and the settings of the coding clients in use."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.catalogue.operation import operation
+from engrain.clients import ClientName
+from engrain.errors import Precondition
+from engrain.mirror.folder import CACHE, CONFIG, LOG, NAME, WIKI, Folder
+from engrain.mirror.personal import data_folder
+from engrain.repo.browsing import AREA
+from engrain.repo.marker import marker_text
+from engrain.store.record import Json
+
+if TYPE_CHECKING:
+    from engrain.clients.setup import Change, Setup
+
+_MARKER = f"{NAME}/{CONFIG}"
+
+
+@operation(AREA, on_checkout=True, writes=True, needs="read", destructive=True, aliases={"client": "clients"})
+def init(
+    dispatcher: Dispatcher, clients: list[ClientName] | None = None, dry_run: bool = False, undo: bool = False
+) -> Json:
+    """Mark this repository for Engrain and wire its coding clients, by default those that are in use.
+
+    A team server and the user's own settings are chosen only by a person, with `engrain init`.
+    """
+    assert dispatcher.folder
+    return set_up(dispatcher.folder, clients or (), dry_run=dry_run, undo=undo)
+
+
+def set_up(
+    start: Path,
+    names: Sequence[ClientName],
+    *,
+    user: bool = False,
+    server: str | None = None,
+    dry_run: bool = False,
+    undo: bool = False,
+) -> Json:
+    from engrain.clients import wiring
+    from engrain.clients.edits import WholeFile
+    from engrain.clients.known import CLIENTS
+    from engrain.clients.setup import Setup
+
+    root, git_folder = _repository(start) or (None, None)
+    if user and root == Path.home().resolve():  # a home folder under git is not a project
+        root = None
+    if root is None and (server or not user):
+        raise Precondition("This is not inside a git repository. Run `git init` first, or pass only --user.")
+    # The journal lives where no clone can put one.
+    here = Setup(git_folder / "engrain-init.json", within=root, dry_run=dry_run) if root and git_folder else None
+    setup = Setup(Path(data_folder()) / "init.json", within=None, dry_run=dry_run) if user else here
+    assert setup
+    base = None if user else root
+
+    if undo:
+        chosen, changes = wiring.unwire(setup, base, names)
+        if root and here and not here.clients and (chosen or not names) and not setup.clients:
+            changes += _unmark(here, root, dry_run)
+    else:
+        changes = []
+        if root and here:
+            changes.append(here.apply(root, WholeFile(_MARKER, marker_text(root, server=server)), overwrite=True))
+        chosen = list(dict.fromkeys(names)) or [name for name, client in CLIENTS.items() if client.detected(root)]
+        changes += wiring.wire(setup, base, chosen)
+    for one in filter(None, {setup, here}):
+        one.finish()
+
+    def shown(path: Path) -> str:
+        return path.relative_to(root).as_posix() if root and path.is_relative_to(root) else str(path)
+
+    return {
+        "clients": [{"name": name} | ({} if undo else {"trust": CLIENTS[name].trust}) for name in chosen],
+        "changes": [{"path": shown(one.path), "action": one.action, "detail": one.detail} for one in changes],
+        "dry_run": dry_run,
+    }
+
+
+def _repository(start: Path) -> tuple[Path, Path] | None:
+    """The root of the working tree, and git's own folder for it."""
+    command = ["git", "rev-parse", "--show-toplevel", "--absolute-git-dir"]
+    try:
+        done = subprocess.run(command, cwd=start, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    except OSError:
+        raise Precondition("git is not installed. Install it and try again.") from None
+    lines = done.stdout.decode(errors="surrogateescape").splitlines()
+    return None if done.returncode else (Path(lines[0]).resolve(), Path(lines[1]))
+
+
+def _unmark(setup: "Setup", root: Path, dry_run: bool) -> list["Change"]:
+    """Only what init did to the marker is undone, and a marker that knowledge depends on stays."""
+    from engrain.clients.edits import WholeFile
+    from engrain.clients.setup import Change
+
+    folder, marker = Folder(root), root / _MARKER
+    if not setup.changed(marker):
+        return []
+    if setup.created(marker) and (folder.list(LOG) or folder.list(WIKI)):
+        setup.forget(marker)
+        return [Change(marker, "kept", "the log and the wiki need it")]
+    change = setup.undo(root, WholeFile(_MARKER, ""))
+    if change.action == "remove" and not dry_run:
+        shutil.rmtree(folder.path(CACHE), ignore_errors=True)
+        for name in (LOG, WIKI):
+            with suppress(OSError):
+                Path(folder.path(name)).rmdir()
+    return [change]
