@@ -11,8 +11,10 @@ from engrain.settings import Settings
 from engrain.store.caller import Caller, Scope
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Needs = Literal["nothing", "read", "write", "contribute", "editor", "admin", "server_admin", "local"]
-"""`admin` is the admin of one workspace. What spans workspaces needs `server_admin`, and what reads other people's
+Needs = Literal["anyone", "account", "read", "write", "contribute", "editor", "admin", "server_admin", "local"]
+"""`account` needs no access to memory, and `anyone` ignores a token's limits too.
+
+`admin` is the admin of one workspace. What spans workspaces needs `server_admin`, and what reads other people's
 personal memory or the server's files needs `local`: the database opened directly."""
 ADMIN_AREA = "admin"
 OPERATIONS: dict[str, "Operation"] = {}
@@ -59,16 +61,15 @@ class Operation:
     def allows(self, caller: Caller) -> bool:
         if caller.agent and (self.people_only or not caller.readable_scopes):
             return False
-        if self.needs == "nothing" and not self.writes:
-            return True
-        if not caller.token_allows(self.area, writes=self.writes):
+        if self.needs != "anyone" and not caller.token_allows(self.area, writes=self.writes):
             return False
         # Someone whose changes wait for review must not approve them, or change the rule that holds them.
         trusted = not (self.writes and caller.needs_review)
         # Administration goes on while memory is switched off. Everything else touches memory.
         reachable = self.area == ADMIN_AREA or bool(caller.readable_scopes)
         return {
-            "nothing": True,
+            "anyone": True,
+            "account": True,
             "read": bool(caller.readable_scopes),
             "write": bool(caller.writable_scopes),
             "contribute": "organization" in caller.writable_scopes,

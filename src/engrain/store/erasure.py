@@ -1,58 +1,114 @@
-"""Erasure, the only thing that destroys history."""
+"""Erasure, the only thing that destroys history.
 
-from collections.abc import Iterable
+Nothing here checks permission or returns content, so that an admin can erase what they may not see. The operation
+that calls it decides who may erase what. The store scrubs the file once the transaction has committed.
+"""
 
-from sqlalchemy import or_, select, update
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+from sqlalchemy import ColumnElement, exists, or_, select, update
+
+from engrain.store.gate import to_json
+from engrain.store.kinds import KINDS, Proposal
 from engrain.store.query import facet_value
-from engrain.store.reader import batches, key_hash
+from engrain.store.reader import any_kind, batches, key_hash
+from engrain.store.record import Record
+from engrain.store.security_log import log_event
 from engrain.store.tables import blobs, facets, passages, records, spans, versions
 from engrain.store.writer import Writer
 
 BEYOND_REACH = "Copies in git history, exports and backups that you made are beyond Engrain's reach."
+_link = records.alias("erased_link")
 
 
 def erase(tx: Writer, ids: Iterable[int]) -> int:
-    """Destroy these records, their links and the proposals about them, leaving tombstones without content.
+    """Destroy these records, leaving tombstones without content. Returns how many there were.
 
-    This reads no content and checks no permission, so that an admin can erase what they may not see. The operation
-    that calls it decides who may erase what. The store scrubs the file once the transaction has committed.
+    Their parts and links go too, and what proposals say about them, and the names that only they mentioned.
     """
-    erased = 0
+    chosen = [found for batch in batches(ids) for found in _existing(tx, records.c.id.in_(batch))]
+    if chosen:
+        wholes = tuple({kind.part_of[1] for kind in KINDS.values() if kind.part_of})
+        found = tx.by_id(chosen, replace(any_kind(), kinds=wholes, deleted=True)).values() if wholes else ()
+        _erase(tx, [*chosen, *(part.id for whole in found for part in _all_parts(tx, whole))])
+        log_event(tx, "MEMORY_ERASED", count=len(chosen), ids=chosen[:100])
+    return len(chosen)
+
+
+def erase_personal(tx: Writer, user_id: int) -> int:
+    """Destroy all that a user keeps for themselves in this workspace. Returns how many records that was."""
+    theirs = (records.c.scope == "personal", records.c.owner_id == user_id)
+    count = len(_existing(tx, *theirs, records.c.source_id.is_(None), ~records.c.implied))
+    _erase(tx, _existing(tx, *theirs))
+    log_event(tx, "MEMORY_ERASED", count=count, user_id=user_id)
+    return count
+
+
+def _existing(tx: Writer, *conditions: ColumnElement[bool]) -> list[int]:
+    here = (records.c.workspace_id == tx.caller.workspace_id, records.c.erased_at.is_(None))
+    return list(tx.execute(select(records.c.id).where(*conditions, *here)).scalars())
+
+
+def _all_parts(tx: Writer, whole: Record) -> Iterator[Record]:
+    for part in tx.parts(whole, deleted=True):
+        yield part
+        yield from _all_parts(tx, part)
+
+
+def _erase(tx: Writer, ids: list[int]) -> None:
     for batch in batches(ids):
-        here = (records.c.workspace_id == tx.caller.workspace_id, records.c.erased_at.is_(None))
-        chosen = tx.execute(
-            select(*records.c["id", "kind", "key", "scope"]).where(records.c.id.in_(batch), *here)
-        ).all()
-        doomed = [row.id for row in chosen]
-        touching = or_(records.c.source_id.in_(doomed), records.c.target_id.in_(doomed))
-        doomed += tx.execute(select(records.c.id).where(touching, *here)).scalars()
-        for part in batches([*doomed, *_proposals_about(tx, doomed)]):
-            _destroy(tx, part)
-        for row in chosen:
-            if row.key is not None and row.scope == "organization":
-                tx.execute(update(records).where(records.c.id == row.id).values(erased_key=key_hash(row.kind, row.key)))
-        erased += len(chosen)
-    if erased:
+        shared = select(*records.c["id", "kind", "key"]).where(
+            records.c.id.in_(batch), records.c.scope == "organization", records.c.key.is_not(None)
+        )
+        for row in tx.execute(shared).all():
+            tx.execute(update(records).where(records.c.id == row.id).values(erased_key=key_hash(row.kind, row.key)))
+        links = _existing(tx, or_(records.c.source_id.in_(batch), records.c.target_id.in_(batch)))
+        _destroy(tx, [*batch, *links])
+        _destroy(tx, _names_left_over(tx, batch))
+
+
+def _names_left_over(tx: Writer, erased: tuple[int, ...]) -> list[int]:
+    """A personal record's erasure leaves company names alone, which others may have come to rely on."""
+    mentions = _link.c.source_id.in_(erased)
+    mentioned = records.c.id.in_(select(_link.c.target_id).where(mentions))
+    in_its_scope = exists().where(mentions, _link.c.target_id == records.c.id, _link.c.scope == records.c.scope)
+    ends = _link.c["source_id", "target_id"]
+    unused = (~exists().where(end == records.c.id, _link.c.erased_at.is_(None)) for end in ends)
+    return _existing(tx, mentioned, records.c.implied, in_its_scope, *unused)
+
+
+def _destroy(tx: Writer, ids: list[int]) -> None:
+    for batch in batches(ids):
+        emptied = _strike_from_proposals(tx, batch)
+        passage_ids = tx.execute(select(passages.c.id).where(passages.c.record_id.in_(batch))).scalars().all()
+        for part in batches(passage_ids):
+            tx.dialect.remove_passages(tx.connection, part)
+        for table in (passages, facets, blobs, spans, versions):
+            tx.execute(table.delete().where(table.c.record_id.in_(batch)))
+        tombstone = {"key": None, "label": None, "folder_id": None, "erased_at": tx.now, "changed_at": tx.now}
+        tx.execute(update(records).where(records.c.id.in_(batch)).values(tombstone))
         tx.counters["scrub_pending"] = True
-    return erased
+        _destroy(tx, emptied)
 
 
-def _proposals_about(tx: Writer, ids: list[int]) -> list[int]:
-    proposals = select(facets.c.record_id).join(records, records.c.id == facets.c.record_id)
-    proposals = proposals.where(facets.c.field == "changes", records.c.kind.concat("") == "proposal")
-    return [
-        proposal_id
-        for batch in batches(ids)
-        for proposal_id in tx.execute(proposals.where(facets.c.value.in_(map(facet_value, batch)))).scalars()
-    ]
-
-
-def _destroy(tx: Writer, ids: tuple[int, ...]) -> None:
-    passage_ids = tx.execute(select(passages.c.id).where(passages.c.record_id.in_(ids))).scalars().all()
-    for batch in batches(passage_ids):
-        tx.dialect.remove_passages(tx.connection, batch)
-    for table in (passages, facets, blobs, spans, versions):
-        tx.execute(table.delete().where(table.c.record_id.in_(ids)))
-    tombstone = {"key": None, "label": None, "folder_id": None, "erased_at": tx.now, "changed_at": tx.now}
-    tx.execute(update(records).where(records.c.id.in_(ids)).values(tombstone))
+def _strike_from_proposals(tx: Writer, ids: tuple[int, ...]) -> list[int]:
+    """Take the changes to these records out of proposals, and return the proposals that have none left."""
+    about = (facets.c.field == "changes", facets.c.value.in_(map(facet_value, ids)))
+    holding = select(versions).where(
+        versions.c.record_id.in_(select(facets.c.record_id).where(*about)),
+        versions.c.record_id == records.c.id,
+        records.c.kind.concat("") == Proposal.kind_name,
+        versions.c.data.is_not(None),
+    )
+    gone, emptied = set(ids), []
+    for row in tx.execute(holding).all():
+        data = json.loads(row.data)
+        data["changes"] = [change for change in data["changes"] if change["id"] not in gone]
+        data.pop("reason", None)  # a reviewer's words may quote what is erased
+        this = (versions.c.record_id == row.record_id, versions.c.number == row.number)
+        tx.execute(update(versions).where(*this).values(data=to_json(data)))
+        if not data["changes"]:
+            emptied.append(row.record_id)
+    return emptied

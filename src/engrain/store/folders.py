@@ -45,6 +45,10 @@ class Tree:
             yield self.rows[folder_id]
             folder_id = self.rows[folder_id].parent_id
 
+    def shown_as(self, folder_id: int | None) -> int | None:
+        """The folder itself or, if it was deleted, the nearest one above it."""
+        return next((row.id for row in self.upwards(folder_id) if not row.deleted), None)
+
     def names(self, folder_id: int | None) -> list[str]:
         return [row.name for row in self.upwards(folder_id) if not row.deleted][::-1]
 

@@ -8,11 +8,13 @@ from pydantic import ValidationError
 from sqlalchemy import bindparam, func, select
 from sqlalchemy import text as sql
 
-from engrain.errors import Forbidden, Invalid, OverQuota, TooLarge
+from engrain.errors import Conflict, Forbidden, Invalid, OverQuota, TooLarge
 from engrain.secrets import refuse_secrets
 from engrain.store.caller import Caller, Scope
-from engrain.store.kinds import Kind
+from engrain.store.kinds import Kind, fields_of
+from engrain.store.query import Query
 from engrain.store.reader import Reader
+from engrain.store.record import Record
 from engrain.store.tables import COUNTS_FOR_QUOTA, records
 from engrain.validation import explain
 
@@ -111,6 +113,33 @@ def check_quota(db: Reader) -> None:
         )
     if ours is not None and personal_items(db) >= ours:
         raise OverQuota(f"The workspace has reached its quota of {ours:,} personal items. Ask an admin to raise it.")
+
+
+def check_unique(db: Reader, fields: Kind, scope: Scope, before: Record | None) -> None:
+    for name in fields.unique:
+        if (value := getattr(fields, name)) is not None:
+            rivals = db.find(Query((fields.kind_name,), scope=scope).where(name, value), limit=2)
+            if rival := next((other for other in rivals if before is None or other.id != before.id), None):
+                raise Conflict(f"The {fields.kind_name} with id {rival.id} already has this {name}. Choose another.")
+
+
+def check_key_is_free(db: Reader, kind_name: str, key: str, scope: Scope, key_owner_id: int) -> None:
+    taken = select(records.c.id).where(
+        records.c.key == key,
+        records.c.workspace_id == db.caller.workspace_id,
+        records.c.kind == kind_name,
+        records.c.scope == scope,
+        records.c.key_owner_id == key_owner_id,
+    )
+    if db.execute(taken).first():
+        raise Conflict(f"That key cannot be used for a new {kind_name}. Choose another.")
+
+
+def check_approvable(db: Reader, pending: Record) -> None:
+    """The company may have taken a record's key or name since it was proposed."""
+    if pending.key is not None:
+        check_key_is_free(db, pending.kind, pending.key, pending.scope, 0)
+        check_unique(db, fields_of(pending), pending.scope, pending)
 
 
 def check_interval(valid_from: int, valid_to: int) -> None:

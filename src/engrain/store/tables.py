@@ -122,6 +122,8 @@ tokens = Table(
     required("created_at", BigInteger),
     required("expires_at", BigInteger),
     Column("revoked_at", BigInteger),
+    required("session", Boolean, server_default=false()),  # a browser's, which token lists leave out
+    Column("parent_id", BigInteger),  # the token that a session was opened with
     Index("tokens_by_user", "user_id"),
 )
 
@@ -163,7 +165,7 @@ records = Table(
     required("workspace_id", BigInteger),
     required("kind", Text),
     Column("key", Words),  # links and tombstones have none
-    required("key_owner_id", BigInteger),  # whose key it is: the owner's while personal or unapproved, else 0
+    required("key_owner_id", BigInteger),  # whose key it is: the owner's while personal or pending, else 0
     Column("label", Words),
     Column("source_id", BigInteger),
     Column("target_id", BigInteger),
@@ -186,7 +188,10 @@ records = Table(
     Index("records_by_change", "changed_at"),
     _partial("links_by_source", "source_id", "label", "target_id", where="source_id IS NOT NULL"),
     _partial("links_by_target", "target_id", "label", "source_id", where="target_id IS NOT NULL"),
-    _partial("records_by_folder", "folder_id", where="folder_id IS NOT NULL"),
+    _partial("records_by_creation", "kind", "workspace_id", "created_at", "id", where="source_id IS NULL"),
+    _partial("records_by_update", "kind", "workspace_id", "updated_at", "id", where="source_id IS NULL"),
+    _partial("records_by_label", "kind", "label", "id", where="label IS NOT NULL"),
+    _partial("records_by_folder", "folder_id", "id", where="folder_id IS NOT NULL"),
     _partial("personal_items", "workspace_id", "owner_id", where=COUNTS_FOR_QUOTA),
     _partial("records_by_erased_key", "erased_key", where="erased_key IS NOT NULL"),
 )

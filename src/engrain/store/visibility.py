@@ -8,11 +8,30 @@ from engrain.store.caller import Caller
 from engrain.store.tables import records
 
 _source, _target = records.alias("source"), records.alias("target")
+_mention, _mentioner = records.alias("mention"), records.alias("mentioner")
 
 
 @lru_cache(maxsize=1024)
 def visible_record(caller: Caller, table: FromClause = records) -> ColumnElement[bool]:
     """The rule for a row by itself. A link also needs `visible_ends`."""
+    if not caller.hidden_folders:
+        return _visible_row(caller, table)
+    return and_(_visible_row(caller, table), _tells_of_nothing_hidden(caller, table))
+
+
+def _tells_of_nothing_hidden(caller: Caller, table: FromClause) -> ColumnElement[bool]:
+    """A name that only records in hidden folders mention would tell what those are about."""
+    row = table.c
+    mentioned = exists().where(_mention.c.target_id == row.id, _mentioner.c.id == _mention.c.source_id)
+    return or_(
+        ~row.implied,
+        row.owner_id == caller.user_id,
+        mentioned.where(_visible_row(caller, _mention), _visible_row(caller, _mentioner)),
+        ~mentioned.where(_mentioner.c.folder_id.in_(sorted(caller.hidden_folders))),
+    )
+
+
+def _visible_row(caller: Caller, table: FromClause) -> ColumnElement[bool]:
     row = table.c
     mine = row.owner_id == caller.user_id
     shared = [row.scope == "organization"]

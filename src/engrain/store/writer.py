@@ -2,67 +2,34 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Row, Table, insert, select, update
+from sqlalchemy import select
 
-from engrain.errors import Conflict, EngrainError, Invalid, Precondition
-from engrain.store import gate, indexing, timeline
-from engrain.store.caller import Caller, Scope
+from engrain.errors import Conflict, Invalid, Precondition
+from engrain.store import gate, indexing, proposals, timeline
+from engrain.store.caller import Scope
 from engrain.store.kinds import KINDS, Kind, Link, Proposal, fields_of
+from engrain.store.labels import ABOUT
 from engrain.store.query import Query
-from engrain.store.reader import Reader, any_kind
-from engrain.store.record import IMPLIED, Action, Json, Record, Review, Span
-from engrain.store.tables import blobs, clock, facets, passages, records, spans, versions
+from engrain.store.record import IMPLIED, Action, Json, Record, Span
+from engrain.store.rows import RowWriter, creation
+from engrain.store.tables import blobs
 from engrain.times import FOREVER
 
-if TYPE_CHECKING:
-    from engrain.store.dialect import Dialect
-
 _KEY_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
-_INSERTS = {table: insert(table) for table in (records, versions, spans, facets, passages, blobs)}
-_SET_CLOCK = update(clock)
 
 
 def random_key(length: int = 16) -> str:
     return "".join(secrets.choice(_KEY_LETTERS) for _ in range(length))
 
 
-class Writer(Reader):
+class Writer(RowWriter):
     """Methods take records that were read in this transaction, which proves that the caller may see them.
 
     Where a change needs review, it is noted in `proposed` and the record comes back as it was.
     """
-
-    def __init__(self, connection: Connection, dialect: "Dialect", caller: Caller, state: Row[Any]) -> None:
-        super().__init__(connection, dialect, caller, state)
-        self.now = max(self.now, state.tx + 1)
-        """This transaction's time, which is later than every earlier one."""
-        self.counters: Json = {name: getattr(state, name) for name in ("last_id", "last_passage_id")}
-        self.proposed: list[Json] = []
-        self.new_passages: list[int] = []
-
-    def next_id(self) -> int:
-        self.counters["last_id"] += 1
-        next_id: int = self.counters["last_id"]
-        return next_id
-
-    @contextmanager
-    def attempt(self) -> Iterator[None]:
-        """A part of the transaction that is undone by itself if it raises, so that the rest can go on."""
-        proposed, new_passages = len(self.proposed), len(self.new_passages)
-        self.connection.exec_driver_sql("SAVEPOINT attempt")
-        try:
-            yield
-        except EngrainError:
-            self.connection.exec_driver_sql("ROLLBACK TO attempt")
-            self.connection.exec_driver_sql("RELEASE attempt")
-            del self.proposed[proposed:], self.new_passages[new_passages:]
-            raise
-        self.connection.exec_driver_sql("RELEASE attempt")
 
     def create(
         self,
@@ -81,11 +48,12 @@ class Writer(Reader):
     ) -> Record:
         """Add a record. Importers pass `created_at` and `updated_at` to keep a record's dates."""
         gate.check_permission(self.caller, scope)
+        self._check_is_no_proposal(kind.kind_name)
         fields = gate.validated(kind, data)
         pending = scope == "organization" and self.caller.needs_review and kind.reviewed
         if key is not None:
             gate.check_name(key, "key")
-            self._check_key_is_free(kind, key, scope, pending)
+            gate.check_key_is_free(self, kind.kind_name, key, scope, self._key_owner(scope, pending))
         self._check_folder(kind, scope, folder_id)
         self._check_rules(fields, scope, None)
         if scope == "personal" and note != IMPLIED:
@@ -110,8 +78,11 @@ class Writer(Reader):
         gate.check_permission(self.caller, scope)
         fields = gate.validated(Link, properties or {})
         for kind in {source.kind, target.kind}:
+            self._check_is_no_proposal(kind)
             KINDS[kind].check_link(self, source, label, target, adding=True)
-        pending = scope == "organization" and self.caller.needs_review and KINDS[source.kind].reviewed
+        pending = scope == "organization" and (source.review == "pending" or self._link_waits(source, label, target))
+        if scope == "organization":
+            self._settle_pending_ends(source, target, link_waits=pending)
         identity = {"label": label, "source_id": source.id, "target_id": target.id, "scope": scope}
         dates = dict.fromkeys(("created_at", "updated_at"), created_at or self.now)
         return self._insert(fields, {**identity, **dates}, pending, valid_from, None, note)
@@ -236,73 +207,22 @@ class Writer(Reader):
             self.insert_rows(blobs, [{"record_id": record.id, "digest": digest, "data": data}])
         return digest
 
-    def set_columns(self, record: Record, **values: Any) -> Record:
-        """Change the record's own row, which has no history. The caller of this method answers for permission."""
-        self.execute(update(records).where(records.c.id == record.id).values(changed_at=self.now, **values))
-        return replace(record, **{name: value for name, value in values.items() if hasattr(record, name)})
+    def approve(self, record: Record) -> Record:
+        """Make a pending record company knowledge. Whoever calls this answers for permission."""
+        gate.check_approvable(self, record)
+        self._write_version(record.id, record.version + 1, "approve", None, None)
+        return self.set_columns(record, review="approved", key_owner_id=0, version=record.version + 1)
 
     def file_proposal(self, operation: str) -> Record | None:
-        """Turn what this transaction left for review into one proposal."""
-        if not self.proposed:
+        """Turn what this transaction left for review into one proposal, or find the one that holds it already."""
+        proposed, self.proposed = self.proposed, []
+        if not proposed:
             return None
-        fields = Proposal(operation=operation, changes=self.proposed)
+        fields = proposals.settle(self, operation, proposed)
+        if not isinstance(fields, Proposal):
+            return fields
         identity = {"scope": "organization", "key": random_key(), "created_at": self.now, "updated_at": self.now}
-        proposal = self._insert(fields, identity, True, None, None, None)
-        self.proposed = []
-        return proposal
-
-    def index(self, fields: Kind, record_id: int, number: int, *, text: bool = True) -> None:
-        self.insert_rows(facets, indexing.facet_rows(fields, record_id, number))
-        rows = list(indexing.passage_rows(fields, record_id, number)) if text else []
-        for row in rows:
-            row["id"] = self.counters["last_passage_id"] = self.counters["last_passage_id"] + 1
-            self.new_passages.append(row["id"])
-        if rows:
-            self.insert_rows(passages, rows)
-            self.dialect.add_keywords(self.connection, rows)
-
-    def insert_rows(self, table: Table, rows: list[Json]) -> None:
-        if rows:
-            self.connection.execute(_INSERTS[table] if table in _INSERTS else insert(table), rows)
-
-    def finish(self) -> None:
-        self.connection.execute(_SET_CLOCK, {"tx": self.now, **self.counters})
-
-    def _insert(
-        self, fields: Kind, row: Json, pending: bool, valid_from: int | None, valid_to: int | None, note: Json | None
-    ) -> Record:
-        if row.get("label") is not None:
-            gate.check_name(row["label"], "label")
-        gate.check_text(note or {})
-        end = FOREVER if valid_to is None else valid_to
-        if valid_from is not None:
-            gate.check_interval(valid_from, end)
-        # Something saved as already over, with no start, is only known to have held just before its end.
-        span = Span(min(self.now, end - 1) if valid_from is None else valid_from, end, 1, 1)
-        review: Review = "pending" if pending else "approved"
-        row = {**dict.fromkeys(("key", "label", "source_id", "target_id", "folder_id", "deleted_at")), **row}
-        row |= {"id": self.next_id(), "kind": fields.kind_name, "owner_id": self.caller.user_id, "review": review}
-        row["version"] = 1
-        key_owner_id = self._key_owner(row["scope"], pending)
-        placed = {"workspace_id": self.caller.workspace_id, "key_owner_id": key_owner_id, "changed_at": self.now}
-        self.insert_rows(records, [{**row, **placed, "implied": note == IMPLIED}])
-        self._write_version(row["id"], 1, "create", fields, note)
-        believed: Json = {"tx_from": self.now, "tx_to": FOREVER, **span._asdict()}
-        self.insert_rows(spans, [{"record_id": row["id"], **believed}])
-        if pending and not isinstance(fields, Proposal):
-            self.proposed.append({"action": "create", "id": row["id"], "arguments": {}})
-        written: Json = {"author_id": self.caller.user_id, "client": self.caller.client, "note": note or {}}
-        return Record(**row, **believed, **written, data=fields.stored())
-
-    def _write_version(
-        self, record_id: int, number: int, action: Action, fields: Kind | None, note: Json | None, index: bool = True
-    ) -> None:
-        row: Json = {"record_id": record_id, "number": number, "action": action, "recorded_at": self.now}
-        row |= {"author_id": self.caller.user_id, "client": self.caller.client}
-        row |= {"note": gate.to_json(note) if note else None, "data": fields and gate.to_json(fields.stored())}
-        self.insert_rows(versions, [row])
-        if fields is not None:
-            self.index(fields, record_id, number, text=index and note != IMPLIED)
+        return self._insert(fields, identity, True, None, None, None)
 
     def _close(self, record: Record, action: Action, at: int | None, note: Json | None) -> Record:
         record = self._writable(record)
@@ -314,39 +234,24 @@ class Writer(Reader):
         if self._held_for_review(record, action, at=at, note=note):
             return record
         instant = self.now if at is None else at
-        if action == "delete":
-            for link in self.links([record.id], direction="both", validity="nearest"):
-                self._end_timeline(link, "delete", instant, None)
-        return self._end_timeline(record, action, instant, note)
+        return (
+            self._delete(record, instant, note)
+            if action == "delete"
+            else self._end_timeline(record, action, instant, note)
+        )
 
-    def _end_timeline(self, record: Record, action: Action, instant: int, note: Json | None) -> Record:
-        held = self._timeline(record)
-        self._write_version(record.id, record.version + 1, action, None, note)
-        marks = {"deleted_at": self.now} if action == "delete" else {}
-        return self._set_timeline(record, held, timeline.end(held, instant), **marks)
-
-    def _timeline(self, record: Record) -> timeline.Timeline:
-        statement = select(*spans.c[Span._fields]).where(spans.c.record_id == record.id, spans.c.tx_to == FOREVER)
-        return [Span(*row) for row in self.execute(statement.order_by(spans.c.valid_from))]
-
-    def _set_timeline(self, record: Record, old: timeline.Timeline, new: timeline.Timeline, **values: Any) -> Record:
-        starts = [span.valid_from for span in old if span not in new]
-        gone = (spans.c.record_id == record.id, spans.c.tx_to == FOREVER, spans.c.valid_from.in_(starts))
-        # A span from this same transaction was never believed at any instant.
-        self.execute(spans.delete().where(*gone, spans.c.tx_from == self.now))
-        self.execute(update(spans).where(*gone).values(tx_to=self.now))
-        believed = {"record_id": record.id, "tx_from": self.now, "tx_to": FOREVER}
-        self.insert_rows(spans, [{**believed, **span._asdict()} for span in new if span not in old])
-        self.set_columns(record, version=record.version + 1, updated_at=self.now, **values)
-        return self.get(record.id, KINDS[record.kind], deleted=True)
-
-    def _version_at(self, record: Record, span: Span) -> Record:
-        return self.find(replace(any_kind(), ids=(record.id,), as_of=span.valid_from, deleted=True))[0]
+    def _delete(self, record: Record, instant: int, note: Json | None) -> Record:
+        for part in self.parts(record):
+            self._delete(part, instant, None)
+        for link in self.links([record.id], direction="both", validity="nearest"):
+            self._end_timeline(link, "delete", instant, None)
+        return self._end_timeline(record, "delete", instant, note)
 
     def _writable(self, record: Record, version: int | None = None) -> Record:
         """The record as it is at this point of the transaction, if the caller may change it."""
         current = self.get(record.id, KINDS[record.kind], deleted=True)
         gate.check_permission(self.caller, current.scope)
+        self._check_is_no_proposal(current.kind)
         if version is not None and version != current.version:
             raise Conflict(
                 f"Record {record.id} is at version {current.version}, not {version}. Read it again, then retry.",
@@ -355,38 +260,45 @@ class Writer(Reader):
         return current
 
     def _held_for_review(self, record: Record, action: str, **arguments: object) -> bool:
+        if record.review == "pending" and record.kind != Proposal.kind_name:
+            self.proposed.append(proposals.amendment(record.id))
         if not self.caller.needs_review or record.scope == "personal" or record.review != "approved":
             return False
-        governing = record if record.source_id is None else self.get(record.source_id, deleted=True)
-        if KINDS[governing.kind].reviewed:
+        if record.source_id is None:
+            waits = KINDS[record.kind].reviewed
+        else:
+            source, target = (self.get(end, deleted=True) for end in record.ends)
+            waits = self._link_waits(source, record.label, target)
+        if waits:
             self.proposed.append({"action": action, "id": record.id, "version": record.version, "arguments": arguments})
-            return True
-        return False
+        return waits
 
-    def _key_owner(self, scope: Scope, pending: bool) -> int:
-        return self.caller.user_id if scope == "personal" or pending else 0
-
-    def _check_key_is_free(self, kind: type[Kind], key: str, scope: Scope, pending: bool) -> None:
-        taken = select(records.c.id).where(
-            records.c.key == key,
-            records.c.workspace_id == self.caller.workspace_id,
-            records.c.kind == kind.kind_name,
-            records.c.scope == scope,
-            records.c.key_owner_id == self._key_owner(scope, pending),
+    def _link_waits(self, source: Record, label: str | None, target: Record) -> bool:
+        """Plans and tasks move without review, and may say what they are about. Other links to knowledge change it."""
+        return self.caller.needs_review and (
+            KINDS[source.kind].reviewed or (KINDS[target.kind].reviewed and label != ABOUT)
         )
-        if self.execute(taken).first():
-            raise Conflict(f"That key cannot be used for a new {kind.kind_name}. Choose another.")
+
+    def _settle_pending_ends(self, source: Record, target: Record, *, link_waits: bool) -> None:
+        """A link amends the proposal that holds its source. A mere name shares the fate of whatever mentions it."""
+        if source.review == "pending":
+            self.proposed.append(proposals.amendment(source.id))
+        if target.review == "pending" and target.note == IMPLIED:
+            if link_waits:
+                self.proposed.append(creation(target.id))
+            elif (name := self.get(target.id)).review == "pending":
+                self.approve(name)
+
+    def _check_is_no_proposal(self, kind_name: str) -> None:
+        if kind_name == Proposal.kind_name and not self.caller.reviewing:
+            raise Precondition(
+                "A proposal cannot be written or linked like a record. Use proposal_withdraw to end one."
+            )
 
     def _check_folder(self, kind: type[Kind], scope: Scope, folder_id: int | None) -> None:
         if folder_id is not None and (scope == "personal" or not kind.in_folders):
             raise Invalid("Only company memories and skills go in folders. Use scope `organization`, or no folder.")
 
     def _check_rules(self, fields: Kind, scope: Scope, before: Record | None) -> None:
-        for name in fields.unique:
-            if (value := getattr(fields, name)) is not None:
-                rivals = self.find(Query((fields.kind_name,), scope=scope).where(name, value), limit=2)
-                if rival := next((other for other in rivals if before is None or other.id != before.id), None):
-                    raise Conflict(
-                        f"The {fields.kind_name} with id {rival.id} already has this {name}. Choose another."
-                    )
+        gate.check_unique(self, fields, scope, before)
         fields.check(self, before)

@@ -1,7 +1,6 @@
-"""The security log. It holds ids, counts and settings, and never content."""
+"""Reading the security log."""
 
 import json
-from typing import Literal
 
 from sqlalchemy import or_, select
 
@@ -9,34 +8,9 @@ from engrain import times
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import ADMIN_AREA, operation
 from engrain.knowledge.fields import Limit
-from engrain.store.gate import to_json
 from engrain.store.record import Json
+from engrain.store.security_log import Event
 from engrain.store.tables import security_events
-from engrain.store.writer import Writer
-
-Event = Literal[
-    "MEMORY_ACCESS_CHANGED",
-    "MEMORY_SETTINGS_CHANGED",
-    "MEMORY_ERASED",
-    "KNOWLEDGE_FOLDER_ACCESS_CHANGED",
-    "PROPOSAL_APPROVED",
-    "PROPOSAL_REJECTED",
-    "TOKEN_CREATED",
-    "TOKEN_REVOKED",
-    "ROLE_CHANGED",
-    "ACCOUNT_CHANGED",
-    "WORKSPACE_CREATED",
-]
-_SERVER_WIDE: tuple[Event, ...] = ("TOKEN_CREATED", "TOKEN_REVOKED", "ACCOUNT_CHANGED", "WORKSPACE_CREATED")
-
-
-def log_event(tx: Writer, event: Event, **details: object) -> None:
-    """It commits with the change that it describes, or not at all."""
-    row: Json = {"id": tx.next_id(), "at": tx.now, "event": event, "details": to_json(details)}
-    row |= {"actor_id": tx.caller.user_id, "client": tx.caller.client}
-    tx.insert_rows(
-        security_events, [{**row, "workspace_id": None if event in _SERVER_WIDE else tx.caller.workspace_id}]
-    )
 
 
 @operation(ADMIN_AREA, needs="admin")

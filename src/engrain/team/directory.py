@@ -11,9 +11,9 @@ from engrain.store.caller import LOCAL_USER_ID, Access, Role
 from engrain.store.folders import folded, id_in
 from engrain.store.reader import Reader
 from engrain.store.record import Json
+from engrain.store.security_log import log_event
 from engrain.store.tables import custom_roles, memberships, role_holders, users, workspaces
 from engrain.store.writer import Writer
-from engrain.team.audit import log_event
 from engrain.team.policy import Policy
 
 _WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import secrets
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,6 +20,7 @@ from engrain.store.tables import memberships, tokens, users, workspaces
 from engrain.store.writer import Writer
 from engrain.team import directory
 from engrain.team.policy import Policy
+from engrain.times import SECOND
 
 TOKEN_PREFIX = "engrain_pat_"
 _MAX_SUBJECT_LENGTH = 255
@@ -43,6 +45,8 @@ class Credential:
 
     user_id: int
     limits: frozenset[str] | None = None
+    token_id: int | None = None
+    """The API token that it showed, or that its browser session was opened with."""
 
 
 def sign_in_needed(database: Database) -> bool:
@@ -65,7 +69,40 @@ def credential_for_token(database: Database, token: str) -> Credential:
         raise Unauthenticated(
             f"This token {'has expired' if row.revoked_at is None else 'was revoked'}. Get a new one."
         )
-    return Credential(row.user_id, row.limits and frozenset(json.loads(row.limits)))
+    return Credential(
+        row.user_id, row.limits and frozenset(json.loads(row.limits)), row.parent_id if row.session else row.id
+    )
+
+
+def issue_token(
+    tx: Writer, credential: Credential, name: str, expires_at: int, *, session: bool = False
+) -> tuple[int, str]:
+    """A new token's id and its secret, of which only a hash is kept."""
+    token_id, secret = directory.new_id(tx), TOKEN_PREFIX + secrets.token_hex(32)
+    row = {"id": token_id, "user_id": credential.user_id, "digest": token_digest(secret), "name": name}
+    row |= {"limits": credential.limits and json.dumps(sorted(credential.limits)), "parent_id": credential.token_id}
+    tx.insert_rows(tokens, [{**row, "session": session, "created_at": tx.now, "expires_at": expires_at}])
+    return token_id, secret
+
+
+def open_session(database: Database, credential: Credential, hours: float = 12) -> str:
+    """A secret for a browser's cookie. It has the limits of the token that opened it, and ends when that does."""
+    with database.write(Caller(user_id=credential.user_id)) as tx:
+        tx.execute(
+            tokens.delete().where(
+                tokens.c.user_id == credential.user_id, tokens.c.session, tokens.c.expires_at <= tx.now
+            )
+        )
+        ends = tx.now + int(hours * 3600 * SECOND)
+        if credential.token_id is not None:
+            parent = tx.execute(select(tokens).where(tokens.c.id == credential.token_id)).one()
+            ends = min(ends, parent.revoked_at or parent.expires_at)
+        return issue_token(tx, credential, "browser", ends, session=True)[1]
+
+
+def close_session(database: Database, secret: str) -> None:
+    with database.write(Caller()) as tx:
+        tx.execute(tokens.delete().where(tokens.c.digest == token_digest(secret), tokens.c.session))
 
 
 def credential_for_claims(
@@ -88,9 +125,9 @@ def credential_for_claims(
     profile |= {"email": email} if (email := _claim(claims, "email")) else {}
     with database.read(_PROVIDER) as db:
         user = db.execute(_KNOWN_USER, subject=subject, issuer=issuer).first()
-        if user and all(getattr(user, column) == value for column, value in profile.items()):
-            if roles is None or _roles_are_current(db, user.id, workspace, roles):
-                return Credential(user.id)
+        known = user is not None and all(getattr(user, column) == value for column, value in profile.items())
+        if user and known and (roles is None or _roles_are_current(db, user.id, workspace, roles)):
+            return Credential(user.id)
     with database.write(_PROVIDER) as tx:
         return Credential(_provision(tx, issuer, subject, profile, workspace, roles))
 

@@ -12,13 +12,13 @@ from engrain.store import gate
 from engrain.store.caller import Access
 from engrain.store.reader import Reader
 from engrain.store.record import Json
+from engrain.store.security_log import log_event
 from engrain.store.tables import memberships, users, workspaces
 from engrain.team import directory
-from engrain.team.audit import log_event
 from engrain.team.policy import Policy, Quota, ReviewMode
 
 
-@operation("account", needs="nothing")
+@operation("account", needs="anyone")
 def whoami(ctx: Context) -> Json:
     """Show who you are signed in as, your workspace, and what you may do there."""
     caller = ctx.caller

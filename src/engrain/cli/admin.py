@@ -1,0 +1,1 @@
+"""`engrain admin`: users, tokens, workspaces, roles, folders, review and the security log."""

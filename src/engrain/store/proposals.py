@@ -1,0 +1,84 @@
+"""How the changes that a transaction left for review become one proposal."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from engrain.store.kinds import KINDS, Proposal
+from engrain.store.query import Query
+from engrain.store.reader import Reader, any_kind, batches
+from engrain.store.record import IMPLIED, Json, Record
+from engrain.store.rows import RowWriter, creation
+from engrain.store.tables import records
+
+PROPOSALS = Query((Proposal.kind_name,))
+
+
+def amendment(record_id: int) -> Json:
+    """Notes that a pending record was changed. Its proposal is filed anew, so nobody approves what they did not read."""
+    return {"action": "amend", "id": record_id}
+
+
+def open_proposals(db: Reader, record_ids: Iterable[int]) -> list[Record]:
+    """The pending proposals that the caller sees and that hold a change to any of these records, oldest first."""
+    found = {
+        proposal.id: proposal
+        for batch in batches(record_ids)
+        for proposal in db.find(PROPOSALS.where("changes", *batch), records.c.review == "pending")
+    }
+    return [found[proposal_id] for proposal_id in sorted(found)]
+
+
+def targets_of(db: Reader, changes: Iterable[Json]) -> dict[int, Record]:
+    """The records and links that these changes are about, as far as the caller sees them."""
+    return db.by_id((change["id"] for change in changes), replace(any_kind(), deleted=True))
+
+
+def settle(tx: RowWriter, operation: str, proposed: list[Json]) -> Proposal | Record | None:
+    """The proposal to file, or the open one that says the same, or None if nothing is left to review."""
+    amended = [change["id"] for change in proposed if change["action"] == "amend"]
+    earlier = open_proposals(tx, amended)
+    for proposal in earlier:
+        tx.set_columns(proposal, review="replaced")
+    changes = [change for proposal in earlier for change in proposal.data["changes"]]
+    changes += [creation(change["id"]) if change["action"] == "amend" else change for change in proposed]
+    targets = targets_of(tx, changes)
+    changes = _once_each(change for change in changes if _still_waits(change, targets.get(change["id"])))
+    if earlier and all(targets[change["id"]].note == IMPLIED for change in changes):
+        abandon(tx, [targets[change["id"]] for change in changes], "withdrawn")
+        return None
+    if not changes:
+        return None
+    if not earlier:
+        for proposal in open_proposals(tx, [changes[0]["id"]]):
+            if all(change in proposal.data["changes"] for change in changes):
+                return proposal
+    touches = {number for change in changes for number in _touched(change, targets[change["id"]])}
+    return Proposal(
+        operation=earlier[0].data["operation"] if earlier else operation, changes=changes, touches=sorted(touches)
+    )
+
+
+def _still_waits(change: Json, target: Record | None) -> bool:
+    if target is None:
+        return False
+    return change["action"] != "create" or (target.review == "pending" and target.deleted_at is None)
+
+
+def _once_each(changes: Iterable[Json]) -> list[Json]:
+    kept: dict[object, Json] = {}
+    for change in changes:
+        kept.setdefault(change["id"] if change["action"] == "create" else repr(change), change)
+    return list(kept.values())
+
+
+def _touched(change: Json, target: Record) -> Iterable[int]:
+    return filter(None, (target.id, target.source_id, target.target_id, change["arguments"].get("folder_id")))
+
+
+def abandon(tx: RowWriter, created: list[Record], review: str) -> None:
+    """Close the pending records of a closed proposal, but not the names that an open one shares."""
+    for record in created:
+        if record.review == "pending" and not (record.note == IMPLIED and open_proposals(tx, [record.id])):
+            # Its key is free for another try. A write-once record keeps it, so that sync submits that only once.
+            freed = {} if KINDS[record.kind].append_only else {"key_owner_id": -record.id}
+            tx.set_columns(record, review=review, **freed)

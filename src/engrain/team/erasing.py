@@ -1,0 +1,63 @@
+"""Deleting and erasing company records, and erasing a user's personal memory."""
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import ADMIN_AREA, operation
+from engrain.errors import Invalid
+from engrain.knowledge.fields import Name
+from engrain.knowledge.memories import erased
+from engrain.store import erasure
+from engrain.store.record import Json, Record
+from engrain.store.writer import Writer
+from engrain.team import directory
+
+
+def erasure_note(ctx: Context) -> str:
+    """What an erasure could not reach. Ask once its transaction has ended."""
+    note: str = erased(ctx, 0)["note"]
+    return note
+
+
+def _company_record(tx: Writer, record_id: int, *, deleted: bool = False) -> Record:
+    record = tx.get(record_id, deleted=deleted)
+    if record.scope != "organization":
+        raise Invalid(f"Record {record_id} is personal. Use memory_forget for it.")
+    return record
+
+
+@operation("company", writes=True, destructive=True, needs="editor")
+def company_delete(ctx: Context, id: int) -> Json:
+    """Delete a company record of any kind. Its history stays."""
+    with ctx.write() as tx:
+        tx.delete(_company_record(tx, id))
+    return {"id": id, "status": "deleted"}
+
+
+@operation("company", writes=True, destructive=True, needs="editor")
+def company_erase(ctx: Context, id: int) -> Json:
+    """Erase a company record of any kind for good, with its history."""
+    with ctx.write() as tx:
+        erasure.erase(tx, [_company_record(tx, id, deleted=True).id])
+    return erased(ctx, id)
+
+
+@operation(ADMIN_AREA, writes=True, destructive=True, needs="admin")
+def user_erase(ctx: Context, user: Name) -> Json:
+    """Erase a member's personal memory in this workspace, without reading it. They stay a member."""
+    with ctx.write() as tx:
+        user_id = directory.find_user(tx, user).id
+        count = erasure.erase_personal(tx, user_id)
+    return {"id": user_id, "status": "erased", "erased": count, "note": erasure_note(ctx)}
+
+
+@operation("account", writes=True, destructive=True, needs="account", people_only=True)
+def memory_erase_all(ctx: Context, confirm: bool) -> Json:
+    """Erase all your personal memory in this workspace for good. It works at any level, and with memory switched off.
+
+    Args:
+        confirm: Must be true.
+    """
+    if not confirm:
+        raise Invalid("This cannot be undone. Send `confirm` as true to go ahead.")
+    with ctx.write() as tx:
+        count = erasure.erase_personal(tx, tx.caller.user_id)
+    return {"status": "erased", "erased": count, "note": erasure_note(ctx)}

@@ -1,0 +1,219 @@
+"""Looking after the folder tree, and limiting parts of it to custom roles."""
+
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy import func, select
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import Conflict, Forbidden, Invalid, TooLarge
+from engrain.knowledge.fields import Name, given
+from engrain.store import gate
+from engrain.store.folders import SEPARATOR, Tree, find_folder, folded, id_in
+from engrain.store.query import Query, select_records
+from engrain.store.reader import Reader
+from engrain.store.record import Json
+from engrain.store.security_log import log_event
+from engrain.store.tables import folder_roles, folders, records
+from engrain.store.writer import Writer
+from engrain.team import directory
+
+MAX_LEVELS = 4
+MAX_FOLDERS = 1000
+Description = Annotated[str, Field(max_length=500)]
+Path = Annotated[str, Field(max_length=1000)]
+
+
+@operation("folders")
+def folder_list(ctx: Context) -> Json:
+    """List the company's folders, with what each is for and how many items are in it."""
+    with ctx.read() as db:
+        return {"folders": _listing(db)}
+
+
+def _listing(db: Reader) -> list[Json]:
+    tree = Tree(db)
+    statement, _ = select_records(db.caller, Query(folders=tuple(tree.rows)), records.c.folder_id, func.count())
+    items: dict[int | None, int] = {}
+    for folder_id, count in db.execute(statement.group_by(records.c.folder_id)):
+        shown_in = tree.shown_as(folder_id)
+        items[shown_in] = items.get(shown_in, 0) + count
+    roles = _roles_by_folder(db) if db.caller.role == "admin" else None
+    listing = []
+    for key in sorted(tree.seen_by(db), key=lambda key: [*map(folded, tree.names(key))]):
+        row = tree.rows[key]
+        shown = {"id": key, "path": tree.path(key), "name": row.name, "parent_id": tree.shown_as(row.parent_id)}
+        shown |= {"description": row.description, "items": items.get(key, 0), "limited": bool(tree.limits(key))}
+        listing.append(shown if roles is None else shown | {"roles": roles.get(key, []) if row.limited else None})
+    return listing
+
+
+def _roles_by_folder(db: Reader) -> dict[int, list[str]]:
+    names = directory.role_names(db)
+    found: dict[int, list[str]] = {}
+    for row in db.execute(
+        select(folder_roles).where(folder_roles.c.role_id.in_(names)).order_by(folder_roles.c.role_id)
+    ):
+        found.setdefault(row.folder_id, []).append(names[row.role_id])
+    return found
+
+
+def _shown(db: Reader, folder_id: int) -> Json:
+    return next(folder for folder in _listing(db) if folder["id"] == folder_id)
+
+
+@operation("folders", writes=True, needs="editor", people_only=True)
+def folder_create(ctx: Context, path: Path, description: Description = "") -> Json:
+    """Create a folder for company memories and skills.
+
+    Args:
+        path: Such as `Engineering/Backend`, at most four levels deep. Missing parents are made too.
+        description: What belongs in it. Agents read this when they file something.
+    """
+    names = [_checked_name(name) for name in path.strip().strip(SEPARATOR).split(SEPARATOR)]
+    gate.check_text({"description": description})
+    _check_levels(len(names))
+    with ctx.write() as tx:
+        folder_id = None
+        for level, name in enumerate(names, 1):
+            tree = Tree(tx)
+            known = _child(tx, tree, folder_id, name)
+            if known and level == len(names):
+                raise Conflict("That folder exists already. Choose another name.")
+            folder_id = known or _add(tx, tree, folder_id, name, description if level == len(names) else "")
+        assert folder_id is not None
+        return _shown(tx, folder_id)
+
+
+def _add(tx: Writer, tree: Tree, parent_id: int | None, name: str, description: str) -> int:
+    if len(tree.rows) >= MAX_FOLDERS:
+        raise TooLarge(f"A workspace has at most {MAX_FOLDERS:,} folders. Delete some.")
+    folder_id = directory.new_id(tx)
+    row = {"id": folder_id, "workspace_id": tx.caller.workspace_id, "parent_id": parent_id}
+    tx.insert_rows(folders, [{**row, "name": name, "description": description}])
+    return folder_id
+
+
+def _checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    gate.check_name(name, "name")
+    if SEPARATOR in name or id_in(name):
+        raise Invalid("A folder's name cannot hold `/` or look like an id. Choose another.")
+    return name
+
+
+def _check_levels(levels: int) -> None:
+    if levels > MAX_LEVELS:
+        raise Invalid(f"Folders nest at most {MAX_LEVELS} levels deep. Choose a place higher up.")
+
+
+def _child(db: Reader, tree: Tree, parent_id: int | None, name: str) -> int | None:
+    """Only among the folders that the caller sees: a refused name would tell them of a hidden one."""
+    siblings = (key for key in tree.seen_by(db) if tree.shown_as(tree.rows[key].parent_id) == parent_id)
+    return next((key for key in siblings if folded(tree.rows[key].name) == folded(name)), None)
+
+
+@operation("folders", writes=True, needs="editor")
+def folder_update(
+    ctx: Context,
+    folder: Path,
+    name: Name | None = None,
+    description: Description | None = None,
+    parent: Path | None = None,
+) -> Json:
+    """Rename, describe or move a folder. Only an admin moves one out of a limited folder.
+
+    Args:
+        folder: Its path or `#id`.
+        parent: The folder to move it into. An empty string or `/` is the top.
+    """
+    gate.check_text(given(description=description))
+    changes = given(name=name and _checked_name(name), description=description)
+    with ctx.write() as tx:
+        tree, folder_id = Tree(tx), find_folder(tx, folder)
+        row = tree.rows[folder_id]
+        if parent is not None:
+            changes["parent_id"] = find_folder(tx, parent) if parent.strip().strip(SEPARATOR) else None
+            _check_move(tx, tree, folder_id, changes["parent_id"])
+        place = tree.shown_as(changes.get("parent_id", row.parent_id))
+        if (name or parent is not None) and _child(tx, tree, place, name or row.name) not in (None, folder_id):
+            raise Conflict("A folder of that name is there already. Choose another name.")
+        if changes:
+            tx.execute(folders.update().where(folders.c.id == folder_id).values(changes))
+            _touch_contents(tx, tree.below(folder_id))
+        return _shown(tx, folder_id)
+
+
+def _check_move(tx: Writer, tree: Tree, folder_id: int, parent_id: int | None) -> None:
+    inside = tree.below(folder_id)
+    if parent_id in inside:
+        raise Invalid("A folder cannot move into itself. Choose another parent.")
+    height = max(len(tree.names(key)) for key in inside) - len(tree.names(folder_id)) + 1
+    _check_levels(len(tree.names(parent_id)) + height)
+    before, after = tree.limits(tree.rows[folder_id].parent_id), tree.limits(parent_id)
+    if before - after and tx.caller.role != "admin":
+        raise Forbidden("That move would lift a limit on who sees the folder. Ask an admin to make it.")
+    if before != after:
+        log_event(tx, "KNOWLEDGE_FOLDER_ACCESS_CHANGED", folder_id=folder_id, change="moved", limited_by=sorted(after))
+
+
+def _touch_contents(tx: Writer, folder_ids: list[int], **values: object) -> None:
+    """Whoever follows the store's changes must look at these records again."""
+    tx.execute(records.update().where(records.c.folder_id.in_(folder_ids)).values(changed_at=tx.now, **values))
+
+
+@operation("folders", writes=True, destructive=True, needs="editor")
+def folder_delete(ctx: Context, folder: Path) -> Json:
+    """Delete a folder. Its contents move to its parent, and keep any limit on who sees them."""
+    with ctx.write() as tx:
+        tree, folder_id = Tree(tx), find_folder(tx, folder)
+        row, this = tree.rows[folder_id], folders.c.id == folder_id
+        parent_id = tree.shown_as(row.parent_id)
+        for key in tree.seen_by(tx):
+            child = tree.rows[key]
+            if tree.shown_as(child.parent_id) == folder_id and _child(tx, tree, parent_id, child.name) not in (
+                None,
+                folder_id,
+            ):
+                raise Conflict(f"Its subfolder {child.name} has a namesake in the parent. Rename one of them first.")
+        _touch_contents(tx, tree.below(folder_id))
+        if row.limited:
+            tx.execute(folders.update().where(this).values(deleted=True, name="", description=""))
+        else:
+            _touch_contents(tx, [folder_id], folder_id=row.parent_id)
+            tx.execute(folders.update().where(folders.c.parent_id == folder_id).values(parent_id=row.parent_id))
+            tx.execute(folders.delete().where(this))
+    return {"id": folder_id, "status": "deleted", "moved_to": tree.path(parent_id) or None, "limit_kept": row.limited}
+
+
+@operation("folders", writes=True, needs="admin")
+def folder_limit(ctx: Context, folder: Path, roles: Annotated[list[Name], Field(max_length=100)]) -> Json:
+    """Limit a folder, with all below it, to admins and the holders of any of these custom roles."""
+    with ctx.write() as tx:
+        return _set_limit(tx, find_folder(tx, folder), directory.find_roles(tx, roles))
+
+
+@operation("folders", writes=True, needs="admin")
+def folder_open(ctx: Context, folder: Path) -> Json:
+    """Lift a folder's own limit. Limits on the folders above it still hold."""
+    with ctx.write() as tx:
+        return _set_limit(tx, find_folder(tx, folder), None)
+
+
+def _set_limit(tx: Writer, folder_id: int, role_ids: set[int] | None) -> Json:
+    tx.execute(folders.update().where(folders.c.id == folder_id).values(limited=role_ids is not None))
+    tx.execute(folder_roles.delete().where(folder_roles.c.folder_id == folder_id))
+    tx.insert_rows(folder_roles, [{"folder_id": folder_id, "role_id": role_id} for role_id in role_ids or ()])
+    _touch_contents(tx, Tree(tx).below(folder_id))
+    limit = {"limited": role_ids is not None, "role_ids": sorted(role_ids or ())}
+    log_event(tx, "KNOWLEDGE_FOLDER_ACCESS_CHANGED", folder_id=folder_id, **limit)
+    return _shown(tx, folder_id)
+
+
+@operation("folders", writes=True, needs="contribute")
+def folder_file(ctx: Context, id: int, folder: Path) -> Json:
+    """Move a company memory or skill into an existing folder. An empty `folder` takes it out of any."""
+    with ctx.write() as tx:
+        record = tx.move(tx.get(id), find_folder(tx, folder) if folder.strip().strip(SEPARATOR) else None)
+        return {"id": id, "folder": Tree(tx).path(record.folder_id) or None}

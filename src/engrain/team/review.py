@@ -1,0 +1,177 @@
+"""Approving, rejecting and withdrawing proposals."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy import ColumnElement, Text, cast, select, union_all
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import Ambiguous, Conflict, NotFound
+from engrain.knowledge.fields import given
+from engrain.knowledge.named import Named, existing_for, is_implied
+from engrain.store import gate
+from engrain.store.folders import Tree
+from engrain.store.kinds import KINDS
+from engrain.store.proposals import PROPOSALS, abandon, targets_of
+from engrain.store.reader import Reader
+from engrain.store.record import Json, Record
+from engrain.store.security_log import log_event
+from engrain.store.tables import facets, folders, records
+from engrain.store.writer import Writer
+from engrain.team.sharing import retire
+
+Ids = Annotated[list[int], Field(min_length=1, max_length=100)]
+_ALIASES = {"id": "ids", "proposal_id": "ids"}
+_filed, _touch = records.alias("filed"), facets.alias("touch")
+
+
+@contextmanager
+def reviewing(db: Reader) -> Iterator[None]:
+    with db.acting_as(replace(db.caller, reviewing=True)):
+        yield
+
+
+def within_reach(db: Reader, *, own: bool) -> list[ColumnElement[bool]]:
+    """Conditions on proposals: the caller's own or anyone's, but none that touches a folder hidden from them."""
+    conditions = [records.c.owner_id == db.caller.user_id] if own else []
+    if hidden := sorted(db.caller.hidden_folders):
+        unseen = union_all(
+            select(cast(_filed.c.id, Text)).where(_filed.c.folder_id.in_(hidden)),
+            select(cast(folders.c.id, Text)).where(folders.c.id.in_(hidden)),
+        )
+        touching = select(_touch.c.record_id).where(_touch.c.field == "touches", _touch.c.value.in_(unseen))
+        conditions.append(records.c.id.not_in(touching))
+    return conditions
+
+
+def find_proposal(db: Reader, proposal_id: int, *, own: bool) -> Record:
+    found = db.find(replace(PROPOSALS, ids=(proposal_id,)), *within_reach(db, own=own))
+    if not found:
+        raise NotFound(f"There is no proposal with id {proposal_id}. List the proposals to find the right id.")
+    return found[0]
+
+
+def status_of(proposal: Record) -> str:
+    return "approved" if proposal.review == "applied" else proposal.review
+
+
+def _open_proposal(tx: Writer, proposal_id: int, *, own: bool = False) -> Record:
+    proposal = find_proposal(tx, proposal_id, own=own)
+    if proposal.review == "replaced":
+        raise Conflict(f"Its author has changed proposal {proposal_id} since. List the proposals to read the new one.")
+    if proposal.review != "pending":
+        raise Conflict(f"Proposal {proposal_id} was {status_of(proposal)} already. Nothing more is needed.")
+    return proposal
+
+
+def conflict_in(db: Reader, proposal: Record, targets: dict[int, Record]) -> str | None:
+    """Why the proposal no longer fits what is stored, if it does not."""
+    for change in proposal.data["changes"]:
+        target, folder_id = targets.get(change["id"]), change["arguments"].get("folder_id")
+        if change["action"] == "create":
+            if target and target.review == "pending" and target.deleted_at is None and (clash := _clash(db, target)):
+                return clash
+        elif target is None or target.version != change["version"]:
+            return f"Record {change['id']} has changed since this was proposed."
+        elif folder_id is not None and folder_id not in Tree(db).seen_by(db):
+            return "The folder that this moves a record to was deleted."
+    return None
+
+
+def _clash(db: Reader, record: Record) -> str | None:
+    try:
+        with db.acting_as(replace(db.caller, reviewing=False)):
+            gate.check_approvable(db, record)
+    except Conflict:
+        return f"The company has a {record.kind} with the same key or name as record {record.id} by now."
+    return None
+
+
+@operation("review", writes=True, needs="editor", aliases=_ALIASES)
+def review_approve(ctx: Context, ids: Ids) -> Json:
+    """Approve proposals, which applies them in their authors' names. If one conflicts, none is applied."""
+    chosen = sorted(set(ids))
+    with ctx.write() as tx, reviewing(tx):
+        for proposal_id in chosen:
+            proposal = _open_proposal(tx, proposal_id)
+            targets = targets_of(tx, proposal.data["changes"])
+            if conflict := conflict_in(tx, proposal, targets):
+                raise Conflict(
+                    f"Proposal {proposal_id} conflicts. {conflict} Reject it, and ask for a new one.", id=proposal_id
+                )
+            _apply(tx, proposal, targets)
+            _close(tx, proposal, "applied")
+            log_event(tx, "PROPOSAL_APPROVED", proposal_id=proposal_id, user_id=proposal.owner_id)
+    return {"approved": chosen}
+
+
+def _apply(tx: Writer, proposal: Record, targets: dict[int, Record]) -> None:
+    reviewer = replace(tx.caller, reviewing=False)
+    author = replace(reviewer, user_id=proposal.owner_id, client=proposal.client)
+    changes = [change for change in proposal.data["changes"] if change["id"] in targets]
+    for change in changes:
+        record = targets[change["id"]]
+        if change["action"] == "create" and record.review == "pending" and not _merged_into_namesake(tx, record):
+            with tx.acting_as(reviewer):
+                tx.approve(record)
+    with tx.acting_as(author):
+        for change in changes:
+            record, arguments = targets[change["id"]], change["arguments"]
+            if change["action"] == "create":
+                original = tx.by_id([arguments["shared_from"]]).get(arguments["shared_from"]) if arguments else None
+                if original and original.version == arguments["version"]:
+                    retire(tx, original, tx.get(record.id))
+            else:
+                _WRITES[change["action"]](tx, record, **arguments)
+
+
+_WRITES: dict[str, Callable[..., Record]] = {
+    write.__name__: write for write in (Writer.update, Writer.end, Writer.delete, Writer.restore, Writer.move)
+}
+
+
+def _merged_into_namesake(tx: Writer, record: Record) -> bool:
+    """A name that another proposal has brought in since is not added again. The links to it lead to that one."""
+    kind, namesake = KINDS[record.kind], None
+    if is_implied(record) and issubclass(kind, Named):
+        with tx.acting_as(replace(tx.caller, reviewing=False)), suppress(Ambiguous):
+            namesake = existing_for(tx, kind, record.data["name"], "organization")
+    if namesake is None or namesake.review != "approved":
+        return False
+    for end in records.c["source_id", "target_id"]:
+        tx.execute(records.update().where(end == record.id).values({end.name: namesake.id, "changed_at": tx.now}))
+    tx.set_columns(record, review="replaced")
+    return True
+
+
+def _close(tx: Writer, proposal: Record, review: str, reason: str | None = None) -> None:
+    """The closing version says who decided, and when."""
+    tx.update(proposal, given(proposed_from=proposal.client, reason=reason))
+    tx.set_columns(proposal, review=review)
+    if review != "applied":
+        created = (change for change in proposal.data["changes"] if change["action"] == "create")
+        abandon(tx, list(targets_of(tx, created).values()), review)
+
+
+@operation("review", writes=True, needs="editor", aliases=_ALIASES)
+def review_reject(ctx: Context, ids: Ids, reason: Annotated[str, Field(max_length=500)] | None = None) -> Json:
+    """Reject proposals. Company knowledge stays as it is, and their authors can read the reason."""
+    chosen = sorted(set(ids))
+    with ctx.write() as tx, reviewing(tx):
+        for proposal_id in chosen:
+            proposal = _open_proposal(tx, proposal_id)
+            _close(tx, proposal, "rejected", reason or None)
+            log_event(tx, "PROPOSAL_REJECTED", proposal_id=proposal_id, user_id=proposal.owner_id)
+    return {"rejected": chosen}
+
+
+@operation("review", writes=True, needs="contribute", aliases={"proposal_id": "id"})
+def proposal_withdraw(ctx: Context, id: int) -> Json:
+    """Take back one of your proposals that is still waiting."""
+    with ctx.write() as tx, reviewing(tx):
+        _close(tx, _open_proposal(tx, id, own=True), "withdrawn")
+    return {"id": id, "status": "withdrawn"}
