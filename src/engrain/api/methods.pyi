@@ -5,8 +5,20 @@ from engrain.knowledge.results import Saved
 from typing import Any, Literal
 
 class Operations:
+    def account_delete(self, user: str) -> dict[str, Any]:
+        'Delete an account with its name and tokens, and erase its personal memory in every workspace.'
+
+    def account_set_active(self, user: str, active: bool) -> dict[str, Any]:
+        'Deactivate an account in every workspace, or activate it again. Its memory and tokens are kept.'
+
     def briefing(self) -> dict[str, Any]:
         "Call first, unless a hook gave it: the repository's wiki and decisions, user preferences, last session."
+
+    def company_delete(self, id: int) -> dict[str, Any]:
+        'Delete a company record of any kind. Its history stays.'
+
+    def company_erase(self, id: int) -> dict[str, Any]:
+        'Erase a company record of any kind for good, with its history.'
 
     def create_code_artifact(self, title: str, description: str, code: str, language: str, tags: list[str] | None = ..., project_id: int | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Store up to 50,000 characters of code. memory_search finds it by its content.'
@@ -32,6 +44,27 @@ class Operations:
     def entry_list(self, project: str | None = ..., kind: Literal['decision', 'dead-end', 'bug-cause', 'constraint'] | None = ..., include_superseded: bool = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List decision log entries, newest first.'
 
+    def folder_create(self, path: str, description: str = ...) -> dict[str, Any]:
+        'Create a folder for company memories and skills.'
+
+    def folder_delete(self, folder: str) -> dict[str, Any]:
+        'Delete a folder. Its contents move to its parent, and keep any limit on who sees them.'
+
+    def folder_file(self, id: int, folder: str) -> dict[str, Any]:
+        'Move a company memory or skill into an existing folder. An empty `folder` takes it out of any.'
+
+    def folder_limit(self, folder: str, roles: list[str]) -> dict[str, Any]:
+        'Limit a folder, with all below it, to admins and the holders of any of these custom roles.'
+
+    def folder_list(self) -> dict[str, Any]:
+        "List the company's folders, with what each is for and how many items are in it."
+
+    def folder_open(self, folder: str) -> dict[str, Any]:
+        "Lift a folder's own limit. Limits on the folders above it still hold."
+
+    def folder_update(self, folder: str, name: str | None = ..., description: str | None = ..., parent: str | None = ...) -> dict[str, Any]:
+        'Rename, describe or move a folder. Only an admin moves one out of a limited folder.'
+
     def get_code_artifact(self, artifact_id: int, *, offset: int | None = ..., length: int | None = ...) -> dict[str, Any]:
         'Read a code artifact. For a long one pass `offset` 0, then each `next_offset`, to get it in pages.'
 
@@ -52,6 +85,9 @@ class Operations:
 
     def list_files(self, project_id: int | None = ..., mime_type: str | None = ..., tags: list[str] | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List files without their bytes, newest first.'
+
+    def memory_erase_all(self, confirm: bool) -> dict[str, Any]:
+        'Erase all your personal memory in this workspace for good. It works at any level, and with memory switched off.'
 
     def memory_forget(self, id: int) -> dict[str, Any]:
         'Erase one of your personal items for good, with its history.'
@@ -95,8 +131,50 @@ class Operations:
     def profile_get(self) -> dict[str, Any]:
         'Your strong preferences and your latest session summaries, which open a conversation.'
 
+    def proposal_get(self, id: int, offset: int = ...) -> dict[str, Any]:
+        "Read one of your proposals or, as a reviewer, anyone's. `next_offset` leads to the rest of a long one."
+
+    def proposal_list(self, status: Literal['pending', 'approved', 'rejected', 'withdrawn'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List your own proposals, newest first, and what became of them.'
+
+    def proposal_withdraw(self, id: int) -> dict[str, Any]:
+        'Take back one of your proposals that is still waiting.'
+
+    def review_approve(self, ids: list[int]) -> dict[str, Any]:
+        "Approve proposals, which applies them in their authors' names. If one conflicts, none is applied."
+
+    def review_list(self, status: Literal['pending', 'approved', 'rejected', 'withdrawn'] = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List proposals, newest first, with what each would change and the company memories that it resembles.'
+
+    def review_reject(self, ids: list[int], reason: str | None = ...) -> dict[str, Any]:
+        'Reject proposals. Company knowledge stays as it is, and their authors can read the reason.'
+
+    def role_assign(self, name: str, users: list[str], remove: bool = ...) -> dict[str, Any]:
+        'Give members a custom role, or take it from them.'
+
+    def role_create(self, name: str) -> dict[str, Any]:
+        'Create a custom role, such as `finance`.'
+
+    def role_delete(self, name: str) -> dict[str, Any]:
+        'Delete a custom role. A folder that was limited to it alone is left to admins.'
+
+    def role_list(self) -> dict[str, Any]:
+        "List this workspace's custom roles, and how many members hold each."
+
     def security_log(self, event: Literal['MEMORY_ACCESS_CHANGED', 'MEMORY_SETTINGS_CHANGED', 'MEMORY_ERASED', 'KNOWLEDGE_FOLDER_ACCESS_CHANGED', 'PROPOSAL_APPROVED', 'PROPOSAL_REJECTED', 'TOKEN_CREATED', 'TOKEN_REVOKED', 'ROLE_CHANGED', 'ACCOUNT_CHANGED', 'WORKSPACE_CREATED'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List changes to access, settings, folder limits and tokens, and erasures and reviews, newest first.'
+
+    def share(self, id: int, folder: str | None = ...) -> dict[str, Any]:
+        "Propose one of your personal records to the company. Once accepted, the company's copy takes its place."
+
+    def token_create(self, name: str = ..., days: float = ..., limits: list[str] | None = ..., user: str | None = ...) -> dict[str, Any]:
+        'Make an API token for yourself. It is shown once.'
+
+    def token_list(self, user: str | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        "List your API tokens, newest first. The server's admins see everyone's. No secret is shown."
+
+    def token_revoke(self, id: int) -> dict[str, Any]:
+        'Revoke an API token, and the browser sessions that were opened with it.'
 
     def update_code_artifact(self, artifact_id: int, title: str | None = ..., description: str | None = ..., code: str | None = ..., language: str | None = ..., tags: list[str] | None = ..., project_id: int | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Change the given fields of a code artifact.'
@@ -106,6 +184,21 @@ class Operations:
 
     def update_file(self, file_id: int, filename: str | None = ..., description: str | None = ..., data: str | None = ..., mime_type: str | None = ..., tags: list[str] | None = ..., project_id: int | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         "Change a file's bytes, or what is said about it."
+
+    def user_add(self, name: str, role: Literal['admin', 'editor', 'member'] = ..., access: Literal['none', 'read', 'personal', 'contribute'] | None = ..., email: str | None = ...) -> dict[str, Any]:
+        'Add a user to this workspace. Their account is made if there is none of that name.'
+
+    def user_erase(self, user: str) -> dict[str, Any]:
+        "Erase a member's personal memory in this workspace, without reading it. They stay a member."
+
+    def user_list(self, query: str | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        "List this workspace's members. `access` is null where a member follows the default; `level` is what applies."
+
+    def user_remove(self, user: str) -> dict[str, Any]:
+        'Take a user out of this workspace, and erase their personal memory in it. What they gave the company stays.'
+
+    def user_update(self, users: list[str], role: Literal['admin', 'editor', 'member'] | None = ..., access: Literal['none', 'read', 'personal', 'contribute', 'default'] | None = ..., custom_roles: list[str] | None = ...) -> dict[str, Any]:
+        'Set the role, access level or custom roles of one member or many.'
 
     def whoami(self) -> dict[str, Any]:
         'Show who you are signed in as, your workspace, and what you may do there.'

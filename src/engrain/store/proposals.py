@@ -14,7 +14,7 @@ PROPOSALS = Query((Proposal.kind_name,))
 
 
 def amendment(record_id: int) -> Json:
-    """Notes that a pending record was changed. Its proposal is filed anew, so nobody approves what they did not read."""
+    """Notes that a pending record was changed. Its proposal is filed anew: nobody approves what they did not read."""
     return {"action": "amend", "id": record_id}
 
 

@@ -1,1 +1,0 @@
-"""`engrain admin`: users, tokens, workspaces, roles, folders, review and the security log."""
