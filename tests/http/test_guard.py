@@ -116,7 +116,9 @@ def test_another_address_is_refused_until_sign_in_is_set_up(runtime, memory):
     with refused("invalid_argument", "add-user"):
         open_gateway(runtime, "0.0.0.0")
     memory.user_add(name="ada")
-    assert open_gateway(runtime, "0.0.0.0", local_user=True).needs_sign_in()
+    assert open_gateway(runtime, "127.0.0.1", "launch-secret").identify("launch-secret").user_id == 1
+    with refused("unauthenticated"):
+        open_gateway(runtime, "0.0.0.0", "launch-secret").identify("launch-secret")
 
 
 def test_behind_a_proxy_nobody_is_the_local_admin(serve):

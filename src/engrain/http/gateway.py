@@ -1,7 +1,8 @@
 """From whatever a request proves about its sender to a Dispatcher with their rights. Every method may do I/O."""
 
+import hmac
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 from engrain.catalogue.context import Runtime
 from engrain.catalogue.dispatch import Dispatcher, LocalBackend
@@ -12,16 +13,17 @@ from engrain.store.caller import LOCAL_USER_ID
 from engrain.team import identity
 from engrain.team.identity import Credential
 
-SignIn = Literal["once_set_up", "always", "never"]
 _LOCAL_USER = Credential(LOCAL_USER_ID)
 
 
 class Gateway:
-    def __init__(self, runtime: Runtime, sign_in: SignIn = "once_set_up") -> None:
+    def __init__(self, runtime: Runtime, *, shared: bool = False, local_token: str | None = None) -> None:
+        """A `shared` server never acts as the local user. On any other, `local_token` signs in as that user."""
         self.runtime = runtime
         self.settings = runtime.settings
         self.provider = Provider.configured(self.settings)
-        self._sign_in = sign_in
+        self._shared = shared
+        self._local_token = None if shared else local_token
 
     def close(self) -> None:
         if self.provider:
@@ -32,12 +34,14 @@ class Gateway:
 
     def needs_sign_in(self) -> bool:
         """Asked for each request, so the first user closes a running server."""
-        return self._sign_in == "always" or (self._sign_in == "once_set_up" and self.sign_in_is_set_up())
+        return self._shared or self.sign_in_is_set_up()
 
     def identify(self, token: str | None) -> Credential:
         if not token:
             if self.needs_sign_in():
                 raise Unauthenticated("This server needs a token. An admin makes one with `engrain admin token NAME`.")
+            return _LOCAL_USER
+        if self._local_token and hmac.compare_digest(token.encode(errors="replace"), self._local_token.encode()):
             return _LOCAL_USER
         if self.provider is None or token.startswith(identity.TOKEN_PREFIX):
             return identity.credential_for_token(self.runtime.database, token)

@@ -14,7 +14,7 @@ from engrain.catalogue.context import Runtime
 from engrain.errors import Invalid, Unavailable
 from engrain.http.addresses import named_hosts
 from engrain.http.app import create_app
-from engrain.http.gateway import Gateway, SignIn
+from engrain.http.gateway import Gateway
 from engrain.http.logs import start_logging
 from engrain.mcp.toolsets import Toolset
 from engrain.remote.address import is_loopback
@@ -34,13 +34,13 @@ def serve(
     toolset: Toolset = "default",
     on_ready: Callable[[str], object] = lambda url: None,
     quiet: bool = False,
-    local_user: bool = False,
+    local_token: str | None = None,
 ) -> None:
-    """`on_ready` gets the server's URL. With `local_user`, every caller is the local user, even in a team's store."""
+    """`on_ready` gets the server's URL. Whoever holds `local_token` is the local user, even in a team's store."""
     start_logging(logging.WARNING if quiet else logging.INFO)
     with (
         closing(Runtime(settings, patience=_MODEL_PATIENCE_SECONDS)) as runtime,
-        closing(open_gateway(runtime, host, local_user)) as gateway,
+        closing(open_gateway(runtime, host, local_token)) as gateway,
         listen(host, port) as listener,
     ):
         server = http_server(gateway, toolset)
@@ -55,11 +55,10 @@ def serve(
     log.info("stopped")
 
 
-def open_gateway(runtime: Runtime, host: str, local_user: bool = False) -> Gateway:
+def open_gateway(runtime: Runtime, host: str, local_token: str | None = None) -> Gateway:
     """Whatever other machines can reach, directly or through a proxy, never acts as the local user."""
     shared = not all(map(is_loopback, {host, *named_hosts(runtime.settings)}))
-    sign_in: SignIn = "never" if local_user and is_loopback(host) else "always" if shared else "once_set_up"
-    gateway = Gateway(runtime, sign_in)
+    gateway = Gateway(runtime, shared=shared, local_token=local_token)
     try:
         set_up = gateway.sign_in_is_set_up()
     except Unavailable as error:
