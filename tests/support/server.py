@@ -52,11 +52,11 @@ def wait_until(happened):
 
 
 @contextmanager
-def running_server(port=0, **settings):
+def running_server(port=0, local_token=None, **settings):
     """On the store that ENGRAIN_DB names, unless `db` is given."""
     with (
         closing(Runtime(Settings.load(**settings))) as runtime,
-        closing(serving.open_gateway(runtime, "127.0.0.1")) as gateway,
+        closing(serving.open_gateway(runtime, "127.0.0.1", local_token)) as gateway,
         serving.listen("127.0.0.1", port) as listener,
     ):
         server, url = serving.http_server(gateway), serving.url_of(listener)

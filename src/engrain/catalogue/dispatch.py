@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from engrain.catalogue.context import Context, Runtime
 from engrain.catalogue.operation import OPERATIONS, Operation
-from engrain.errors import EngrainError, Forbidden, NotFound, Unauthenticated, Unavailable
+from engrain.errors import EngrainError, Forbidden, Invalid, NotFound, Unauthenticated, Unavailable
 from engrain.secrets import find_secret
 from engrain.settings import Settings
 from engrain.store.caller import Caller, Scope
@@ -64,7 +64,10 @@ class LocalBackend:
 
     def run(self, operation: Operation, arguments: Json, client: str) -> Any:
         ctx = Context(self.runtime, replace(self.caller, client=client), operation.name)
-        result = operation.function(ctx, **arguments)
+        try:
+            result = operation.function(ctx, **arguments)
+        except UnicodeEncodeError:  # JSON can carry such text, and no database or hash can take it
+            raise Invalid("An argument holds half of a character (a lone surrogate). Send valid Unicode.") from None
         if ctx.proposal_id is not None and isinstance(result, dict):
             return {**result, "status": "pending_review", "proposal_id": ctx.proposal_id}
         return result

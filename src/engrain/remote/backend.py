@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, cast, get_args
 from urllib.parse import quote
 
 import httpx2
@@ -101,7 +101,7 @@ class RemoteBackend:
             case _ if reply.is_success:
                 return answer
             case {"error": {"code": str(code), "message": str(message), **details}}:
-                raise self._refusal(code, "".join(filter(str.isprintable, message)), details)
+                raise self._refusal(code, "".join(filter(str.isprintable, message)), cast(Json, details))
         raise self._not_engrain(reply.status_code)
 
     def _refusal(self, code: str, message: str, details: Json) -> EngrainError:
