@@ -46,7 +46,14 @@ class Kind(BaseModel):
     @classmethod
     def of(cls, record: Record) -> Self:
         """Typed access to stored data, with defaults filled in. It was validated when it was written."""
-        return cls.model_construct(None, **record.data)
+        return cls.holding(record.data)
+
+    @classmethod
+    def holding(cls, data: Json) -> Self:
+        """The same for any version's data."""
+        if "cls" in data or "_fields_set" in data:  # free-form names that pydantic takes for its own arguments
+            data = {name: value for name, value in data.items() if name not in ("cls", "_fields_set")}
+        return cls.model_construct(None, **data)
 
     def heading(self) -> str:
         """The record's title in results. It is searched with every passage."""

@@ -7,7 +7,7 @@ from engrain.store.caller import Scope
 
 Json = dict[str, Any]
 Review = Literal["approved", "pending", "rejected"]
-Action = Literal["create", "update", "correct", "end", "restore", "delete"]
+Action = Literal["create", "update", "correct", "end", "restore", "delete", "approve", "share"]
 IMPLIED = {"implied": True}
 """The note on a version that a save made just by naming the record. It is only a name, so search leaves it out."""
 

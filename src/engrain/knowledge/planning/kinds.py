@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
 from engrain import times
 from engrain.errors import Conflict, Invalid, Precondition
-from engrain.store.kinds import Kind
+from engrain.knowledge import shapes
+from engrain.knowledge.fields import trimmed
+from engrain.knowledge.item import Item
 from engrain.store.labels import ABOUT, DEPENDS_ON, PART_OF
 from engrain.store.query import Query
 from engrain.store.reader import Reader
@@ -17,10 +19,10 @@ from engrain.store.writer import Writer
 Status = Literal["draft", "active", "completed", "archived"]
 State = Literal["todo", "doing", "waiting", "done", "cancelled"]
 Priority = Literal["P0", "P1", "P2", "P3"]
-Title = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
-Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
-Reference = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
-Agent = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+Title = Annotated[str, trimmed(500)]
+Paragraph = Annotated[str, trimmed(2000)]
+Reference = Annotated[str, trimmed(255, 1)]
+Agent = Annotated[str, trimmed(200)]
 
 PLAN_MOVES: Mapping[str, tuple[Status, ...]] = {
     "draft": ("active", "archived"),
@@ -39,7 +41,7 @@ LEASED_FACET = "#leased"
 QUEUE_FACET = "#queue"
 
 
-class Part(Kind):
+class Part(Item):
     """A record that belongs to exactly one other, for good."""
 
     reviewed = False
@@ -64,6 +66,8 @@ class Plan(Part):
     own_operations = "update_plan or delete_plan"
     unique = ("external_ref",)
     unindexed = ("goal", "context")
+    in_lists = ("title", "status", "external_ref")
+    project_field = "project_id"
 
     title: Title
     goal: Paragraph | None = None
@@ -88,7 +92,7 @@ class Plan(Part):
             return
         old = Plan.of(before)
         if self.status != old.status:
-            check_move("plan", old.status, self.status, PLAN_MOVES)
+            _check_move("plan", old.status, self.status, PLAN_MOVES)
         if old.external_ref and not self.external_ref:
             raise Invalid("A plan's `external_ref` cannot be cleared. Give it another instead.")
 
@@ -99,9 +103,10 @@ class Task(Part):
     own_operations = "claim_task, transition_task, renew_lease or delete_task"
     guarded = ("state", "version", "assigned_agent", "lease_expires_at")
     unindexed = ("description", "lease_expires_at")
+    in_lists = ("title", "priority", "assigned_agent", "version", "lease_expires_at")
 
     title: Title
-    description: Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)] | None = None
+    description: Annotated[str, trimmed(5000)] | None = None
     state: State = "todo"
     priority: Priority = "P2"
     assigned_agent: Agent | None = None
@@ -136,8 +141,10 @@ class Task(Part):
             return
         if self.version != old.version + 1:
             raise Precondition("Each change of a task's state raises its version by one. Use transition_task.")
-        check_move("task", old.state_at(tx.now), self.state, TASK_MOVES)
-        if self.state == "doing" and (waits := blockers(tx, [before.id]).get(before.id)):
+        if self.state == "done" and old.state_at(tx.now) != old.state:
+            raise Precondition(f"The lease on task {before.id} ran out. Claim it again, then finish it.")
+        _check_move("task", old.state_at(tx.now), self.state, TASK_MOVES)
+        if self.state == "doing" and (waits := undone(dependencies(tx, [before.id])[before.id])):
             raise Precondition(
                 f"Task {before.id} depends on tasks that are not done: {_listed(waits)}. "
                 "Finish them, or remove the dependency.",
@@ -163,7 +170,7 @@ class Criterion(Part):
     guarded = ("met", "met_at")
     unindexed = ("description", "met_at")
 
-    description: Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
+    description: Annotated[str, trimmed(1000)]
     met: bool = False
     met_at: str | None = None
 
@@ -174,28 +181,18 @@ class Criterion(Part):
         return self.description
 
 
-def check_move(what: str, old: str, new: str, moves: Mapping[str, tuple[str, ...]]) -> None:
+def _check_move(what: str, old: str, new: str, moves: Mapping[str, tuple[str, ...]]) -> None:
     if new not in moves[old]:
         raise Precondition(f"A {what} that is {old} cannot become {new}. It can become: {', '.join(moves[old])}.")
 
 
 def dependencies(db: Reader, task_ids: list[int]) -> dict[int, list[Record]]:
     """The tasks that each task depends on."""
-    ends = [link.ends for link in db.links(task_ids, (DEPENDS_ON,))]
-    tasks = db.by_id((target_id for _, target_id in ends), Query((Task.kind_name,)))
-    found: dict[int, list[Record]] = {}
-    for source_id, target_id in ends:
-        if target_id in tasks:
-            found.setdefault(source_id, []).append(tasks[target_id])
-    return found
+    return shapes.targets(db, task_ids, DEPENDS_ON, Task)
 
 
 def undone(tasks: list[Record]) -> list[int]:
     return [task.id for task in tasks if Task.of(task).state != "done"]
-
-
-def blockers(db: Reader, task_ids: list[int]) -> dict[int, list[int]]:
-    return {task_id: undone(tasks) for task_id, tasks in dependencies(db, task_ids).items()}
 
 
 def _check_dependency(tx: Writer, task: Record, needed: Record) -> None:
@@ -203,7 +200,7 @@ def _check_dependency(tx: Writer, task: Record, needed: Record) -> None:
         raise Invalid("A task cannot depend on itself. Name another task.")
     if len({plan.id for plan in tx.wholes([task, needed]).values()}) > 1:
         raise Invalid(f"Task {needed.id} is in another plan. Name a task of the same plan.")
-    if needed.id in {known.id for known in dependencies(tx, [task.id]).get(task.id, [])}:
+    if needed.id in {known.id for known in dependencies(tx, [task.id])[task.id]}:
         raise Conflict(f"Task {task.id} already depends on task {needed.id}. Nothing more is needed.")
     if tx.first(Query(("link",), labels=(DEPENDS_ON,), targets=(task.id,))) is None:
         return  # nothing leads back to it, as with every new task

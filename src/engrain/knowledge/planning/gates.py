@@ -1,0 +1,62 @@
+"""What gates a task: criteria hold it back from `done`, and dependencies from `doing`."""
+
+from engrain import times
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import NotFound, Precondition
+from engrain.knowledge import items
+from engrain.knowledge.planning import views
+from engrain.knowledge.planning.kinds import Criterion, Task
+from engrain.store.labels import DEPENDS_ON, PART_OF
+from engrain.store.record import Json, Record
+from engrain.store.writer import Writer
+
+
+def new_criterion(tx: Writer, task: Record, description: str) -> Record:
+    criterion = tx.create(Criterion, {"description": description}, scope=task.scope)
+    tx.add_link(criterion, PART_OF, task)
+    return criterion
+
+
+@operation("tasks", writes=True, feature="planning")
+def add_criterion(ctx: Context, task_id: int, description: str) -> Json:
+    """Add something that must be met before a task is done."""
+    with ctx.write() as tx:
+        task = tx.get(task_id, Task)
+        if Task.of(task).state == "done":
+            raise Precondition(f"Task {task.id} is done, so it takes no new criteria. Move it back to todo first.")
+        return views.criterion(new_criterion(tx, task, description), task.id)
+
+
+@operation("tasks", writes=True, feature="planning")
+def verify_criterion(ctx: Context, criterion_id: int, met: bool) -> Json:
+    """Mark a criterion as met, or as not met."""
+    with ctx.write() as tx:
+        criterion = tx.get(criterion_id, Criterion)
+        task = tx.wholes([criterion]).get(criterion.id)
+        if task is None:
+            raise NotFound(f"The task of criterion {criterion.id} no longer exists. Delete the criterion.")
+        changes = {"met": met, "met_at": times.iso(tx.now) if met else None}
+        return views.criterion(tx.update(criterion, changes), task.id)
+
+
+@operation("tasks", writes=True, destructive=True, feature="planning")
+def delete_criterion(ctx: Context, criterion_id: int) -> Json:
+    """Remove a criterion from its task."""
+    return items.delete(ctx, Criterion, criterion_id)
+
+
+@operation("tasks", writes=True, feature="planning")
+def add_dependency(ctx: Context, task_id: int, depends_on_task_id: int) -> Json:
+    """Make a task wait until another of the same plan is done. A cycle is refused."""
+    with ctx.write() as tx:
+        link = tx.add_link(tx.get(task_id, Task), DEPENDS_ON, tx.get(depends_on_task_id, Task))
+    ends = {"task_id": link.source_id, "depends_on_task_id": link.target_id}
+    return {"id": link.id, **ends, "created_at": times.iso(link.created_at)}
+
+
+@operation("tasks", writes=True, feature="planning")
+def remove_dependency(ctx: Context, task_id: int, depends_on_task_id: int) -> Json:
+    """Stop a task from waiting for another."""
+    with ctx.write() as tx:
+        return {"success": items.unlink(tx, task_id, DEPENDS_ON, depends_on_task_id, (Task, Task))}

@@ -1,0 +1,106 @@
+"""Operations on plans."""
+
+from typing import Unpack
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.knowledge import items, listing, shapes
+from engrain.knowledge.fields import given
+from engrain.knowledge.listing import Paging
+from engrain.knowledge.planning.kinds import Plan, Reference, Status, Task
+from engrain.knowledge.provenance import Provenance
+from engrain.store.caller import Scope
+from engrain.store.labels import PART_OF
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import Json, Record
+from engrain.store.writer import Writer
+
+
+def tasks_in(*plan_ids: int) -> Query:
+    return Query((Task.kind_name,)).linked(PART_OF, plan_ids)
+
+
+def complete_if_finished(tx: Writer, plan: Record) -> None:
+    """An active plan is completed once no task is open and at least one is done."""
+    tasks = tasks_in(plan.id)
+    if Plan.of(plan).status != "active" or tx.first(tasks.where("state", "todo", "doing", "waiting")):
+        return
+    if tx.first(tasks.where("state", "done")):
+        tx.update(plan, {"status": "completed"})
+
+
+def _full(db: Reader, plan: Record) -> Json:
+    return shapes.full(db, plan) | {"task_count": db.count(tasks_in(plan.id))}
+
+
+@operation("plans", writes=True, feature="planning")
+def create_plan(
+    ctx: Context,
+    title: str,
+    project_id: int,
+    goal: str | None = None,
+    context: str | None = None,
+    status: Status = "draft",
+    external_ref: str | None = None,
+    scope: Scope = "personal",
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Start a plan in a project. Add its work with create_task.
+
+    Args:
+        external_ref: A ticket or link that no other plan has
+        scope: Its tasks take the same
+    """
+    data = given(provenance, title=title, goal=goal, context=context, status=status, external_ref=external_ref)
+    with ctx.write() as tx:
+        return _full(tx, items.create(tx, Plan, data, scope, project_id))
+
+
+@operation("plans", feature="planning")
+def get_plan(ctx: Context, plan_id: int) -> Json:
+    """Read a plan. query_tasks lists its tasks."""
+    with ctx.read() as db:
+        return _full(db, db.get(plan_id, Plan))
+
+
+@operation("plans", writes=True, feature="planning")
+def update_plan(
+    ctx: Context,
+    plan_id: int,
+    title: str | None = None,
+    goal: str | None = None,
+    context: str | None = None,
+    status: Status | None = None,
+    external_ref: str | None = None,
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Change the given fields of a plan.
+
+    A draft becomes active or archived, an active plan completed or archived, and those two active again.
+    """
+    changes = given(provenance, title=title, goal=goal, context=context, status=status, external_ref=external_ref)
+    with ctx.write() as tx:
+        return _full(tx, items.update(tx, Plan, plan_id, changes))
+
+
+@operation("plans", feature="planning")
+def list_plans(
+    ctx: Context,
+    project_id: int | None = None,
+    status: Status | None = None,
+    external_ref: Reference | None = None,
+    **paging: Unpack[Paging],
+) -> Json:
+    """List plans, newest first."""
+    with ctx.read() as db:
+        query = listing.matching(Plan, project_id, external_ref=external_ref, status=status)
+        found, counts = listing.page(db, query, paging)
+        rows = [row | {"task_count": db.count(tasks_in(row["id"]))} for row in shapes.summaries(db, found)]
+    return {"plans": rows, **counts}
+
+
+@operation("plans", writes=True, destructive=True, feature="planning")
+def delete_plan(ctx: Context, plan_id: int) -> Json:
+    """Delete a plan with its tasks. Their history stays."""
+    return items.delete(ctx, Plan, plan_id)
