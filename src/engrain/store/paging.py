@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from engrain.store.reader import Reader
 
 Sort = Literal["id", "created_at", "updated_at", "ends"]
-"""`ends` is for the links of one record: by label, then by the far end."""
+"""`ends` is for the links of given records: by that record, then by label, then by the far end."""
 
 _COLUMNS = (
     *records.c["id", "kind", "key", "label", "source_id", "target_id", "scope", "owner_id", "folder_id", "review"],
@@ -149,7 +149,8 @@ def _statement(
     limit, offset, before_id, after_id = (bindparam(name, type_=BigInteger) for name in Page._fields[:4])
     order: list[ColumnElement[Any]] = [ids]
     if page.sort == "ends":
-        order = [records.c.label, records.c.source_id if query.sources is None else records.c.target_id, records.c.id]
+        near, far = ("target_id", "source_id") if query.sources is None else ("source_id", "target_id")
+        order = list(records.c[near, "label", far])
     elif page.sort in _DATES:
         order = [records.c[page.sort], ids]
         statement = statement.where(records.c.source_id.is_(None))  # links are left out of the indexes on dates

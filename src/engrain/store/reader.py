@@ -107,6 +107,10 @@ class Reader:
         total: int = self.execute(statement.where(*conditions)).scalar_one()
         return total
 
+    def some_ids(self, query: Query, limit: int) -> set[int]:
+        """Any `limit` of the matches, for a count that stops early."""
+        return totals.matching_ids(self, query, limit)
+
     def by_id(self, ids: Iterable[int], query: Query | None = None) -> dict[int, Record]:
         """Those of `ids` that match. By default that is any record, valid or not, that was not deleted."""
         base = query or Query(validity="nearest")
@@ -190,6 +194,11 @@ class Reader:
             note = json.loads(row.note or "{}")
             history.append(Version(*row[1:6], *interval, note, shown))  # type: ignore[call-arg]
         return history
+
+    def lifetime(self, record: Record) -> tuple[int, int]:
+        """From the start of a record's first version to the end of its last, as now believed."""
+        held = self.find(Query((record.kind,), ids=(record.id,), validity="any", deleted=True))
+        return min(one.valid_from for one in held), max(one.valid_to for one in held)
 
     def ending(self, record: Record) -> Version | None:
         """The step that ended a record's validity, with its reason, unless the record was restored since."""

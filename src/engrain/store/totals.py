@@ -35,14 +35,14 @@ class _Kept:
 def count(db: "Reader", query: Query) -> int:
     # A write may yet be undone, and a link's visibility can change without the link changing.
     if db.writing or Link.kind_name in query.kind_names or starts(query)[0].at == "exact":
-        return len(_matching(db, query))
+        return len(matching_ids(db, query))
     cache = _BY_STORE.setdefault(db.dialect, SizedCache(_CACHED_IDS))
     key = (replace(db.caller, client=""), query, db.clock.index_generation)
     if kept := cache.get(key):
         with kept.lock:
             if _refreshed(db, query, kept):
                 return len(kept.ids)
-    ids = _matching(db, query)
+    ids = matching_ids(db, query)
     if len(ids) >= _WORTH_KEEPING:
         cache.put(key, _Kept(ids, db.clock.tx, freshness.next_boundary(db)), len(ids))
     return len(ids)
@@ -56,19 +56,20 @@ def _refreshed(db: "Reader", query: Query, kept: _Kept) -> bool:
         changed = freshness.changed_since(db, kept.tx)
         if changed is None:
             return False
-        matching, good_until = _matching(db, replace(query, ids=tuple(changed))), freshness.next_boundary(db)
+        matching, good_until = matching_ids(db, replace(query, ids=tuple(changed))), freshness.next_boundary(db)
         kept.ids.difference_update(changed)
         kept.ids.update(matching)
         kept.tx, kept.good_until = db.clock.tx, good_until
     return True
 
 
-def _matching(db: "Reader", query: Query) -> set[int]:
+def matching_ids(db: "Reader", query: Query, limit: int | None = None) -> set[int]:
     shape, parameters = shapes.split(query)
-    statement = _statement(db.caller, shape, paging.best_start(db, query, paging.Page()))
+    statement = _statement(db.caller, shape, paging.best_start(db, query, paging.Page()), limit)
     return set(db.execute(statement, **parameters).scalars().all())
 
 
 @lru_cache(maxsize=256)
-def _statement(caller: Caller, shape: Query, start: Start) -> Select[Any]:
-    return selection(caller, shapes.with_parameters(shape), start, [records.c.id], with_data=False).statement
+def _statement(caller: Caller, shape: Query, start: Start, limit: int | None) -> Select[Any]:
+    chosen = selection(caller, shapes.with_parameters(shape), start, [records.c.id], with_data=False)
+    return chosen.statement.limit(limit)

@@ -1,0 +1,1 @@
+"""The whole store as nodes and edges, now and at any time."""

@@ -1,0 +1,62 @@
+"""The writes that nodes and edges share."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+from engrain.knowledge.fields import Share
+from engrain.knowledge.graph import mapping, rules, views
+from engrain.store.gate import check_text
+from engrain.store.query import Query
+from engrain.store.record import Json, Record
+from engrain.store.writer import Writer
+from engrain.times import FOREVER
+
+Properties = dict[str, Any]
+_Remark = Annotated[str, Field(max_length=2000)]
+
+
+@with_config(ConfigDict(extra="forbid"))
+class Source(TypedDict, total=False):
+    """Where one version came from."""
+
+    source: _Remark
+    confidence: Share
+    note: _Remark
+    correlation_id: _Remark
+
+
+def note_of(provenance: Source | None) -> Json | None:
+    return {"provenance": dict(provenance)} if provenance else None
+
+
+def update(tx: Writer, record: Record, properties: Properties, at: int | None, provenance: Source | None) -> Json:
+    """Merge properties in from `at` on, and show the version that then holds."""
+    check_text(properties)
+    held_then = Query((record.kind,), ids=(record.id,), as_of=at, validity="nearest")
+    base = tx.find(held_then)[0]
+    shown = views.content(base, base.data)["properties"]
+    # Clients send back what they read, and an unchanged value breaks no rule.
+    changed = {name: new for name, new in properties.items() if name not in shown or not views.same(shown[name], new)}
+    rules.check_update(tx, record, changed, at)
+    known = mapping.mapped(base.kind, base.data)
+    tx.update(record, known.changes(changed, base.data) if known else changed, valid_from=at, note=note_of(provenance))
+    return views.shown(tx, tx.find(held_then)[0])
+
+
+def delete(tx: Writer, record: Record, at: int | None) -> bool:
+    """False while it waits for review."""
+    rules.check_removal(tx, record, at)
+    return tx.delete(record, at).deleted_at is not None
+
+
+def retract(tx: Writer, record: Record, at: int | None) -> Json:
+    """End validity, unless an end is set already. `retracted` is false while it waits for review."""
+    rules.check_removal(tx, record, at)
+    already = tx.lifetime(record)[1] != FOREVER
+    if not already:
+        tx.end(record, at)
+    start, end = tx.lifetime(record)
+    ended = end != FOREVER
+    return {"success": ended, "retracted": ended, "already_retracted": already, **views.interval(start, end)}

@@ -1,0 +1,188 @@
+"""Which labels stand for which kinds, and how a node's properties become a record's fields and back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+from pydantic import ValidationError
+
+from engrain.errors import Invalid
+from engrain.knowledge.entity import Entity, EntityType
+from engrain.knowledge.graph.node import Node
+from engrain.knowledge.memory import Memory
+from engrain.knowledge.project import Project
+from engrain.knowledge.session import Session
+from engrain.store.kinds import Kind
+from engrain.store.query import Query
+from engrain.store.record import Json
+
+ASIDE = "node."
+"""Goes before the name of a property that its kind's field cannot hold as it is, such as `confidence: "high"`."""
+
+
+@dataclass(frozen=True)
+class Label:
+    """A label whose nodes are records of another kind."""
+
+    name: str
+    kind: type[Kind]
+    required: str | None = None
+    """The property that every such node has."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """Property names that differ from the kind's field names."""
+    sort_field: str | None = None
+    sorts: tuple[str, ...] = ()
+    """The values of `sort_field` that have this label. A new node gets the first."""
+    reserved: tuple[str, ...] = ()
+    """Other fields that no property sets."""
+
+    def query(self) -> Query:
+        query = Query((self.kind.kind_name,))
+        return query.where(self.sort_field, *self.sorts) if self.sort_field else query
+
+    def field_for(self, name: str) -> str | None:
+        """The field that holds a property, or None if it is always set aside."""
+        taken = name in (self.sort_field, *self.reserved, *self.renamed.values()) or name.startswith((ASIDE, "#"))
+        return self.renamed.get(name, None if taken else name)
+
+    def new_data(self, properties: Json) -> Json:
+        if self.required and self.required not in properties:
+            raise Invalid(f"A {self.name} node needs the property `{self.required}`. Add it.")
+        return self.changes(properties, {}) | ({self.sort_field: self.sorts[0]} if self.sort_field else {})
+
+    def changes(self, properties: Json, data: Json) -> Json:
+        """What to merge into a record's `data` so that it shows these properties exactly."""
+        changes: Json = {}
+        for name, value in properties.items():
+            target = self.field_for(name)
+            if name == self.required and not (isinstance(value, str) and value.strip()):
+                raise Invalid(f"`{name}` of a {self.name} node must be text that is not empty. Correct it.")
+            if target is not None and (name == self.required or self._holds(target, value)):
+                changes[target] = value
+                if ASIDE + name in data or self._is_filled_in(target, value):
+                    changes[ASIDE + name] = value
+            else:
+                changes[ASIDE + name] = value
+                if target in data and target in self._defaults():
+                    changes[target] = self._defaults()[target]
+        return changes
+
+    def properties(self, data: Json, *, as_given: bool) -> Json:
+        """With `as_given`, the defaults that the kind filled in are left out."""
+        names = {target: name for name, target in self.renamed.items()}
+        shown = {
+            names.get(target, target): value
+            for target, value in data.items()
+            if not target.startswith(ASIDE) and not (as_given and self._is_filled_in(target, value))
+        }
+        if self.sort_field and data.get(self.sort_field) in (None, self.sorts[0]):
+            shown.pop(self.sort_field, None)
+        for stored, value in data.items():
+            if stored.startswith(ASIDE):
+                name = stored.removeprefix(ASIDE)
+                target = self.field_for(name)
+                default = self._defaults().get(target or "", ...)
+                # A value that the kind's own tools have set since then wins.
+                if default is ... or data.get(target or "", default) == default:
+                    shown[name] = value
+        return shown
+
+    def _defaults(self) -> Json:
+        declared = self.kind.model_fields.items()
+        return {
+            one.alias or name: one.default for name, one in declared if not (one.is_required() or one.default_factory)
+        }
+
+    def _is_filled_in(self, target: str, value: object) -> bool:
+        return bool(value) and target != self.sort_field and self._defaults().get(target) == value
+
+    def _holds(self, target: str, value: object) -> bool:
+        if not any(target in (name, one.alias) for name, one in self.kind.model_fields.items()):
+            return True
+        least = {self.field_for(self.required): "-"} if self.required else {}
+        try:
+            stored = self.kind.model_validate({**least, target: value}).stored()
+        except ValidationError:
+            return False
+        return target in stored and stored[target] == value and not isinstance(value, bool)
+
+
+def _memory(name: str, content: str, *sorts: str) -> Label:
+    return Label(name, Memory, content, {content: "content", "summary": "title"}, "kind", sorts)
+
+
+def _entity(name: str, *sorts: str) -> Label:
+    return Label(name, Entity, "name", {}, "entity_type", sorts, ("custom_type", "merged_ids"))
+
+
+_OTHER_ENTITIES = (sort for sort in get_args(EntityType) if sort not in ("Individual", "Concept"))
+LABELS = {
+    label.name: label
+    for label in (
+        _memory("Fact", "claim", "fact", "note"),
+        _memory("Preference", "preference", "preference"),
+        _memory("Decision", "choice", "decision"),
+        _entity("Concept", "Concept", *_OTHER_ENTITIES),
+        _entity("Person", "Individual"),
+        Label("Project", Project, "name"),
+        Label("Session", Session),
+    )
+}
+
+
+def mapped(kind: str, data: Json) -> Label | None:
+    """The label of a record, if it is one of those above."""
+    ours = [label for label in LABELS.values() if label.kind.kind_name == kind]
+    return next((label for label in ours if data.get(label.sort_field or "") in label.sorts), ours[0] if ours else None)
+
+
+def label_of(kind: str, own_label: str | None, data: Json) -> str:
+    if known := mapped(kind, data):
+        return known.name
+    return own_label or _label_for_kind(kind)
+
+
+def properties_of(kind: str, own_label: str | None, data: Json) -> Json:
+    """Only create_node puts a label on a record of a mapped kind, so it marks those that were given as nodes."""
+    known = mapped(kind, data)
+    return known.properties(data, as_given=own_label is not None) if known else data
+
+
+def labelled(label: str | None) -> list[Query]:
+    """The nodes with a label, as queries that share no record."""
+    if label is None:
+        return [Query()]
+    if label in LABELS:
+        return [LABELS[label].query()]
+    kinds = [kind for kind in Query().kind_names if _label_for_kind(kind) == label and not mapped(kind, {})]
+    return [Query((Node.kind_name,), labels=(label,)), *(Query((kind,)) for kind in kinds if kind != Node.kind_name)]
+
+
+def with_property(label: str | None, name: str, value: object) -> list[Query]:
+    """The nodes whose property is `value`, or is a list that holds it. For a list, those that hold all its items."""
+    if label is None:
+        unmapped = Query(tuple(kind for kind in Query().kind_names if not mapped(kind, {})))
+        return [
+            _holding(unmapped, name, value),
+            *(one for known in LABELS for one in with_property(known, name, value)),
+        ]
+    if label not in LABELS:
+        return [_holding(query, name, value) for query in labelled(label)]
+    known = LABELS[label]
+    target = known.field_for(name) or (name if name == known.sort_field else None)
+    return [_holding(known.query(), stored, value) for stored in (target, ASIDE + name) if stored is not None]
+
+
+def is_indexed(label: str | None, name: str) -> bool:
+    return label not in LABELS or LABELS[label].field_for(name) not in LABELS[label].kind.unindexed
+
+
+def _holding(query: Query, name: str, value: object) -> Query:
+    wanted = Query()
+    for item in value if isinstance(value, list) and value else [value]:
+        wanted = wanted.where(name, item)
+    return replace(query, facets=(*wanted.facets, *query.facets))
+
+
+def _label_for_kind(kind: str) -> str:
+    return kind.title().replace("_", "")

@@ -1,0 +1,148 @@
+"""Following edges: traversals, and the neighbourhood that the dashboard draws."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from engrain import times
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import NotFound
+from engrain.knowledge.graph import mapping, views
+from engrain.knowledge.graph.lists import Limit, Offset, edges_labelled, paged
+from engrain.store.kinds import fields_of
+from engrain.store.query import Query
+from engrain.store.reader import Direction, Reader, batches
+from engrain.store.record import Json, Record
+from engrain.times import When
+
+_MAX_DEPTH = 20
+_MAX_EDGES_FOLLOWED = 100_000
+_MAX_NODES_DRAWN = 1000
+_EDGES_DRAWN_PER_NODE = 10
+Depth = Annotated[int, Field(ge=0), AfterValidator(lambda depth: min(depth, _MAX_DEPTH))]
+
+
+@dataclass
+class Walk:
+    """Breadth first, so each node comes once, by a shortest path. It reads only as far as it is consumed."""
+
+    db: Reader
+    edges: Query
+    direction: Direction
+    wanted: int
+    """About how many nodes will be consumed."""
+    oldest_first: bool = True
+    followed: int = 0
+
+    @property
+    def gave_up(self) -> bool:
+        return self.followed >= _MAX_EDGES_FOLLOWED
+
+    def nodes(self, start_id: int, depth: int) -> Iterator[tuple[Record, list[int]]]:
+        valid_nodes = Query(as_of=self.edges.as_of, known_at=self.edges.known_at)
+        paths, frontier = {start_id: [start_id]}, [start_id]
+        for _ in range(depth):
+            reached = []
+            for steps in self._steps(frontier):
+                nodes = self.db.by_id((far for _, far in steps if far not in paths), valid_nodes)
+                for near, far in steps:
+                    if far in nodes and far not in paths:
+                        paths[far] = [*paths[near], far]
+                        reached.append(far)
+                        yield nodes[far], paths[far]
+            frontier = reached
+
+    def _steps(self, frontier: list[int]) -> Iterator[list[tuple[int, int]]]:
+        """(near end, far end) of the frontier's edges, in growing pages: a hub costs only what is taken from it."""
+        sides = {"outgoing": [True], "incoming": [False], "both": [True, False]}[self.direction]
+        for outgoing, batch in ((side, batch) for side in sides for batch in batches(frontier)):
+            query = replace(self.edges, sources=batch) if outgoing else replace(self.edges, targets=batch)
+            offset, size = 0, self.wanted
+            while not self.gave_up:
+                page = self.db.find(query, limit=size, offset=offset, sort="ends", oldest_first=self.oldest_first)
+                self.followed += len(page)
+                yield [edge.ends if outgoing else (edge.ends[1], edge.ends[0]) for edge in page]
+                if len(page) < size:
+                    break
+                offset, size = offset + size, size * 2
+
+
+@operation("graph")
+def traverse(
+    ctx: Context,
+    start_node_id: int,
+    edge_label: str | None = None,
+    direction: Direction = "outgoing",
+    depth: Depth = 1,
+    limit: Limit = 100,
+    offset: Offset = 0,
+    as_of_valid_time: When | None = None,
+    as_of_transaction_time: When | None = None,
+) -> Json:
+    """Follow edges from a node, now or at any time. Each node comes once, nearest first, with the path to it.
+
+    Args:
+        edge_label: By default any
+        depth: How many edges away, up to 20
+    """
+    as_of = times.parse_optional(as_of_valid_time, "`as_of_valid_time`")
+    known_at = times.parse_optional(as_of_transaction_time, "`as_of_transaction_time`")
+    edges = replace(edges_labelled(edge_label), as_of=as_of, known_at=known_at)
+    with ctx.read() as db:
+        start = db.get(start_node_id, deleted=(as_of, known_at) != (None, None))
+        walk = Walk(db, edges, direction, offset + limit + 1)
+        found = list(islice(walk.nodes(start.id, depth), offset, walk.wanted))
+        results = [
+            {"node": views.shown(db, node), "path": path, "depth": len(path) - 1} for node, path in found[:limit]
+        ]
+    reply = {"results": results, **paged(len(found), limit, offset)}
+    if walk.gave_up:
+        reply = {name: value for name, value in reply.items() if name != "total_matching"} | {"truncated": True}
+    if (as_of, known_at) != (None, None):
+        valid = as_of_valid_time or as_of_transaction_time
+        reply |= views.echoed(as_of_valid_time=valid, as_of_transaction_time=as_of_transaction_time)
+    return reply
+
+
+@operation("graph", aliases={"id": "node_id", "project_id": "node_id"})
+def get_neighborhood(
+    ctx: Context,
+    node_id: int,
+    depth: Depth = 2,
+    limit: Annotated[int, Field(ge=1, le=_MAX_NODES_DRAWN)] = 100,
+    as_of: When | None = None,
+    known_at: When | None = None,
+) -> Json:
+    """Outline the nodes around a record or a project, and all the edges among them, now or at any time.
+
+    Args:
+        limit: The most nodes, nearest first; `truncated` says that there are more
+    """
+    valid, known = times.parse_optional(as_of, "`as_of`"), times.parse_optional(known_at, "`known_at`")
+    edges = replace(edges_labelled(None), as_of=valid, known_at=known)
+    with ctx.read() as db:
+        dated = (valid, known) != (None, None)
+        centre = db.first(Query(ids=(node_id,), as_of=valid, known_at=known)) if dated else db.get(node_id)
+        if centre is None:
+            raise NotFound(f"No record with id {node_id} was valid at that time. Its history shows when one was.")
+        walk = Walk(db, edges, "both", limit, oldest_first=False)
+        found = [(centre, [centre.id]), *islice(walk.nodes(centre.id, depth), limit)]
+        ids, most_edges = tuple(node.id for node, _ in found[:limit]), limit * _EDGES_DRAWN_PER_NODE
+        among = db.find(replace(edges, sources=ids, targets=ids), limit=most_edges + 1, sort="ends")
+    return {
+        "nodes": [_outline(node) | {"depth": len(path) - 1} for node, path in found[:limit]],
+        "edges": [
+            {"id": edge.id, "source": edge.source_id, "target": edge.target_id, "label": edge.label}
+            for edge in among[:most_edges]
+        ],
+        "truncated": len(found) > limit or len(among) > most_edges or walk.gave_up,
+    }
+
+
+def _outline(node: Record) -> Json:
+    label = mapping.label_of(node.kind, node.label, node.data)
+    return {"id": node.id, "kind": node.kind, "label": label, "title": fields_of(node).heading() or label}
