@@ -39,6 +39,9 @@ class CodeArtifact(Item):
     def also_searched(self) -> list[str]:
         return [self.description or "", self.language or "", *super().also_searched()]
 
+    def summary(self) -> Json:
+        return super().summary() | given(language=self.language)
+
 
 @operation("code_artifacts", writes=True)
 def create_code_artifact(

@@ -8,13 +8,9 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import func, select
 
 from engrain.errors import Invalid, TooLarge
 from engrain.secrets import refuse_secrets
-from engrain.store.reader import Reader
-from engrain.store.record import Record
-from engrain.store.tables import blobs
 
 MAX_BYTES = 10 * 2**20
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -51,12 +47,6 @@ class Binary:
 
 def to_base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
-
-
-def blob_sizes(db: Reader, record: Record) -> dict[str, int]:
-    """The size of each blob that is kept with a record, by its digest."""
-    statement = select(blobs.c.digest, func.length(blobs.c.data)).where(blobs.c.record_id == record.id)
-    return {row[0]: row[1] for row in db.execute(statement)}
 
 
 def _too_large(what: str) -> TooLarge:

@@ -36,6 +36,9 @@ class Document(Item):
     def also_searched(self) -> list[str]:
         return [self.description or "", self.filename or "", *super().also_searched()]
 
+    def summary(self) -> Json:
+        return super().summary() | given(document_type=self.document_type)
+
     def shown(self) -> Json:
         return super().shown() | {"size_bytes": len(self.content.encode())}
 

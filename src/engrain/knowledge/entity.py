@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from engrain import words
-from engrain.knowledge.fields import Labels, Notes, Tags, trimmed
+from engrain.knowledge.fields import Labels, Notes, Tags, given, trimmed
 from engrain.knowledge.item import Named
 from engrain.store.record import Json
 
@@ -17,7 +17,7 @@ UNTYPED: EntityType = "Concept"
 
 class Entity(Named):
     kind_name = "entity"
-    unindexed = ("notes", "merged_ids")
+    unindexed = ("notes",)
     in_lists = ("name", "entity_type", "custom_type", "tags", "aka")
     project_field = "project_ids"
 
@@ -27,7 +27,6 @@ class Entity(Named):
     tags: Tags = []
     aka: Annotated[Labels, Field(max_length=200)] = []
     """A call gives at most ten. Merging adds more."""
-    merged_ids: list[int] = []
 
     @model_validator(mode="after")
     def _only_other_has_a_custom_type(self) -> Self:
@@ -49,6 +48,9 @@ class Entity(Named):
 
     def also_searched(self) -> list[str]:
         return [*self.aka, self.custom_type or "", *super().also_searched()]
+
+    def summary(self) -> Json:
+        return super().summary() | given(entity_type=self.entity_type)
 
     def shown(self) -> Json:
         return super().shown() | {"entity_type": self.entity_type or UNTYPED}

@@ -4,9 +4,9 @@ from typing import Annotated, Unpack
 
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
-from engrain.errors import Invalid, Precondition
+from engrain.errors import Invalid
 from engrain.knowledge import items, listing, shapes
-from engrain.knowledge.binary import Binary, Digest, blob_sizes, to_base64
+from engrain.knowledge.binary import Binary, Digest, to_base64
 from engrain.knowledge.fields import Description, Tags, given, trimmed
 from engrain.knowledge.item import Item
 from engrain.knowledge.listing import Paging
@@ -21,6 +21,8 @@ class File(Item):
     kind_name = "file"
     in_lists = ("filename", "description", "mime_type", "size_bytes", "tags")
     project_field = "project_id"
+    own_operations = "update_file or delete_file"
+    guarded = ("sha256", "size_bytes")
 
     filename: Annotated[str, trimmed(255, 1)]
     description: Description | None = None
@@ -36,9 +38,8 @@ class File(Item):
     def body(self) -> str:
         return self.description or ""
 
-    def check(self, tx: Writer, before: Record | None) -> None:
-        if before and blob_sizes(tx, before).get(self.sha256) != self.size_bytes:
-            raise Precondition("`sha256` and `size_bytes` follow from the bytes. Change those with update_file.")
+    def summary(self) -> Json:
+        return super().summary() | {"mime_type": self.mime_type, "size_bytes": self.size_bytes}
 
 
 def add_file(

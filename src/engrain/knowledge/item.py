@@ -28,6 +28,9 @@ class Item(Kind):
         """Every field of a result, those without a value too."""
         return {name: getattr(self, name) for name in type(self).model_fields}
 
+    def summary(self) -> Json:
+        return super().summary() | ({"tags": self._tags()} if self._tags() else {})
+
     def also_searched(self) -> list[str]:
         return [" ".join(self._tags()), *searched_extras(self.model_extra)]
 

@@ -1,12 +1,11 @@
 """Lists of items, newest first, in pages whose cost does not depend on the size of the store."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Annotated, Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, exists, or_, select, tuple_
+from sqlalchemy import ColumnElement, select, tuple_
 from typing_extensions import TypedDict
 
 from engrain.knowledge import shapes
@@ -19,16 +18,10 @@ from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Json, Record
 from engrain.store.tables import facets, records, spans
-from engrain.store.writer import Writer
-from engrain.times import FOREVER
 
 DEFAULT_PAGE = 1000
 MAX_PAGE = 10_000
-_MAX_TOTALS_KEPT = 512
-_totals: WeakKeyDictionary[object, dict[Hashable, tuple[int, int, Any]]] = WeakKeyDictionary()
 _spelling = facets.alias("spelling")
-
-T = TypeVar("T")
 
 
 class Paging(TypedDict, total=False):
@@ -52,6 +45,10 @@ def matching(
     return query
 
 
+def at_least(query: Query, importance: int | None) -> Query:
+    return query if importance is None or importance <= 1 else query.where("importance", *range(importance, 11))
+
+
 def name_contains(text: str) -> list[ColumnElement[bool]]:
     """Conditions that keep named records with `text` in a name or an alias, in any letter case."""
     folded = text.casefold()[: 6 * SPELLING_STEP]
@@ -73,37 +70,9 @@ def page(db: Reader, query: Query, paging: Paging, *conditions: ColumnElement[bo
     more = {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
     if not more and cursor is None:
         return found, {"total_count": len(found)}
-    return found[:limit], {"total_count": db.count(query, *conditions) if conditions else total(db, query), **more}
+    return found[:limit], {"total_count": db.count(query, *conditions), **more}
 
 
 def rows(db: Reader, name: str, query: Query, paging: Paging, *conditions: ColumnElement[bool]) -> Json:
     found, counts = page(db, query, paging, *conditions)
     return {name: shapes.summaries(db, found), **counts}
-
-
-def total(db: Reader, query: Query) -> int:
-    return counted_once(db, query, lambda: db.count(query))
-
-
-def counted_once(db: Reader, key: Hashable, count: Callable[[], T]) -> T:
-    """Counting visits every match, so its result is kept for this caller until the store changes."""
-    if isinstance(db, Writer):
-        return count()
-    kept = _totals.setdefault(db.dialect, {})
-    known = kept.get((db.caller, key))
-    if known and known[0] == db.clock.tx and not _validity_turned(db, known[1]):
-        result: T = known[2]
-        return result
-    if len(kept) >= _MAX_TOTALS_KEPT:
-        kept.clear()
-    result = count()
-    kept[db.caller, key] = (db.clock.tx, db.now, result)
-    return result
-
-
-def _validity_turned(db: Reader, since: int) -> bool:
-    """Whether something that was dated ahead has begun or ended."""
-    span = spans.c
-    began = exists().where(span.valid_from > span.tx_from, span.valid_from.between(since, db.now))
-    ended = exists().where(span.valid_to > span.tx_from, span.valid_to < FOREVER, span.valid_to.between(since, db.now))
-    return bool(db.execute(select(or_(began, ended))).scalar())

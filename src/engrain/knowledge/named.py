@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from engrain.errors import Ambiguous, Invalid
+from engrain.errors import Ambiguous, Invalid, NotFound
 from engrain.knowledge.entity import Entity
 from engrain.knowledge.item import Named
 from engrain.knowledge.project import Project
@@ -11,7 +11,7 @@ from engrain.knowledge.session import Session
 from engrain.search.context import NAME_FACET
 from engrain.store.caller import Scope
 from engrain.store.kinds import Kind
-from engrain.store.labels import ABOUT, MENTIONED_IN
+from engrain.store.labels import ABOUT, MENTIONED_IN, SUPERSEDES
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import IMPLIED, Record
@@ -33,15 +33,18 @@ def find_named(db: Reader, kind: type[Named], name: str) -> list[Record]:
 
 def with_merged(db: Reader, found: list[Record]) -> list[Record]:
     """Adds the entities that were merged into these. Links that the merger could not see still end there."""
-    entities = [Entity.of(record) for record in found if record.kind == Entity.kind_name]
-    merged = [merged_id for entity in entities for merged_id in entity.merged_ids]
-    return [*found, *db.by_id(merged, Query((Entity.kind_name,), validity="nearest")).values()]
+    links = db.links((record.id for record in found if record.kind == Entity.kind_name), (SUPERSEDES,))
+    return [
+        *found,
+        *db.by_id((link.ends[1] for link in links), Query((Entity.kind_name,), validity="nearest")).values(),
+    ]
 
 
 def resolve(db: Reader, kind: type[Named], name: str) -> list[Record]:
-    """What a name, a key or `#id` stands for: nothing, one record, or a personal and a company twin.
+    """What a name, a key or `#id` stands for, with the record to link to first.
 
-    Saves in the two scopes can each make a record of one name, and those are one thing. Other namesakes are refused.
+    Saves that cannot see each other's records each make one of a name, and those are one thing. Namesakes that were
+    created on purpose are refused.
     """
     query = Query((kind.kind_name,), validity="nearest")
     if name.startswith("#") and name[1:].isdecimal() and len(name) < 18:
@@ -51,12 +54,20 @@ def resolve(db: Reader, kind: type[Named], name: str) -> list[Record]:
     found = db.find(query.where(NAME_FACET, kind.normal(name)), limit=20) or db.find(replace(query, keys=(name,)))
     found = [record for record in found if record.valid_to > db.now] or found
     found = [record for record in found if record.review == "approved" or not _approved_in(found, record.scope)]
-    twins = len(found) == 2 and found[0].scope != found[1].scope and any(map(is_implied, found))
-    if len(found) > 1 and not twins:
-        ids = sorted(record.id for record in found)
+    deliberate = [record for record in found if not is_implied(record)]
+    if len(deliberate) > 1:
+        ids = sorted(record.id for record in deliberate)
         choices = ", ".join(f"#{record_id}" for record_id in ids)
         raise Ambiguous(f"That name fits more than one {kind.kind_name}. Name it by id instead: {choices}.", ids=ids)
-    return found
+    return sorted(found, key=lambda record: (record.scope, is_implied(record), record.id))
+
+
+def get_named(db: Reader, kind: type[Named], name: str) -> list[Record]:
+    """Like `resolve`, for a name that must exist. A bare number is an id unless something has it as its name."""
+    found = resolve(db, kind, name) or (resolve(db, kind, f"#{name}") if name.isdecimal() else [])
+    if not found:
+        raise NotFound(f"There is no {kind.kind_name} of that name. Search or list to find the right one.")
+    return sorted(found, key=is_implied)
 
 
 def _approved_in(found: list[Record], scope: Scope) -> bool:
@@ -65,7 +76,7 @@ def _approved_in(found: list[Record], scope: Scope) -> bool:
 
 def existing_for(db: Reader, kind: type[Named], name: str, scope: Scope) -> Record | None:
     """The record that a save in `scope` links to. Company knowledge never hangs on a personal record."""
-    found = sorted(resolve(db, kind, name), key=lambda record: record.scope)
+    found = resolve(db, kind, name)
     return next((record for record in found if scope == "personal" or record.scope == "organization"), None)
 
 

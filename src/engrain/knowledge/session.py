@@ -19,6 +19,7 @@ class Session(Named):
     kind_name = "session"
     link_label = MENTIONED_IN
     in_lists = ("name", "date", "summary", "topics")
+    project_field = "project_ids"
 
     name: Annotated[str, trimmed(200)] = ""
     date: str = Field(default_factory=lambda: times.day(times.wall_clock()))

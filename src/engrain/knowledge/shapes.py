@@ -55,6 +55,11 @@ def targets(db: Reader, ids: Iterable[int], label: str, *kinds: type[Kind]) -> d
     return found
 
 
+def ids_by_kind(found: list[Record], *kinds: type[Kind]) -> Json:
+    """Such as `{"document_ids": [4], "file_ids": []}`."""
+    return {f"{kind.kind_name}_ids": [one.id for one in found if one.kind == kind.kind_name] for kind in kinds}
+
+
 def project_ids(db: Reader, ids: Iterable[int]) -> dict[int, list[int]]:
     return {start: [end.id for end in ends] for start, ends in targets(db, ids, ABOUT, Project).items()}
 

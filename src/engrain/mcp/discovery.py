@@ -6,6 +6,8 @@ from typing import Any
 from engrain.catalogue.dispatch import Dispatcher
 from engrain.catalogue.operation import Operation
 from engrain.errors import Invalid
+from engrain.mcp import forgetful
+from engrain.secrets import find_secret
 from engrain.store.record import Json
 
 META_TOOLS: dict[str, Operation] = {}
@@ -44,3 +46,40 @@ def describe_tool(dispatcher: Dispatcher, name: str) -> Json:
 def execute_tool(dispatcher: Dispatcher, name: str, arguments: dict[str, Any] | None = None) -> Any:
     """Run any tool by name."""
     return dispatcher.call(name, arguments)
+
+
+@meta_tool()
+def discover_forgetful_tools(dispatcher: Dispatcher, category: str | None = None) -> Json:
+    """List the tools for memories, projects, entities, documents, code, files, skills, plans and tasks.
+
+    Args:
+        category: user, memory, project, code_artifact, document, entity, plan, task, file or skill
+    """
+    offered = chosen = forgetful.offered(dispatcher)
+    if category:
+        if category.lower() not in forgetful.TOOLS:
+            raise Invalid(f"`category` must be one of: {', '.join(offered)}.")
+        chosen = {name: found for name, found in offered.items() if name == category.lower()}
+    return {
+        "tools_by_category": {name: [forgetful.brief(one) for one in found] for name, found in chosen.items()},
+        "total_count": sum(map(len, chosen.values())),
+        "categories_available": list(offered),
+        "filtered_by": category,
+    }
+
+
+@meta_tool()
+def how_to_use_forgetful_tool(dispatcher: Dispatcher, tool_name: str) -> Json:
+    """Show a tool's arguments, with an example."""
+    return forgetful.detail(forgetful.find(dispatcher, tool_name))
+
+
+@meta_tool(writes=True)
+def execute_forgetful_tool(dispatcher: Dispatcher, tool_name: str, arguments: dict[str, Any]) -> Any:
+    """Run a tool, such as query_memory(query, query_context) or create_memory. Discover the others first."""
+    found = forgetful.find(dispatcher, tool_name)
+    forgetful.check_spelling(found, arguments)
+    ignored = forgetful.unknown_but_harmless(found, arguments)
+    result = dispatcher.call(tool_name, {name: arguments[name] for name in arguments if name not in (*ignored, "ctx")})
+    shown = [name[:60] for name in ignored[:20] if not find_secret(name)]
+    return result | {"ignored_arguments": shown} if ignored else result

@@ -6,15 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, field_validator
 
-from engrain.errors import Precondition
-from engrain.knowledge.binary import Digest, blob_sizes
+from engrain.knowledge.binary import MAX_BYTES, Digest
 from engrain.knowledge.fields import Importance, NotBlank, Tags
 from engrain.knowledge.item import Item
-from engrain.store.record import Json, Record
-from engrain.store.writer import Writer
+from engrain.store.record import Json
 
 SKILL_MD = "SKILL.md"
 MAX_BUNDLED_FILES = 500
+MAX_BUNDLE_BYTES = MAX_BYTES
 _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 # What some system cannot store, or would read as a way out of the skill's folder or as git's own files.
 _UNSAFE_PART = re.compile(
@@ -43,6 +42,8 @@ class Skill(Item):
     unindexed = ("content", "metadata", "files", "front_matter")
     in_lists = ("name", "description", "license", "tags", "importance")
     project_field = "project_id"
+    own_operations = "import_skill or delete_skill"
+    guarded = ("files",)
 
     name: Annotated[str, Field(max_length=64)]
     description: Annotated[str, Field(max_length=1024), NotBlank]
@@ -85,8 +86,3 @@ class Skill(Item):
     def bundled(self) -> list[Json]:
         """`files` as JSON, whether this was validated or read from the store."""
         return [BundledFile.model_validate(file).model_dump() for file in self.files]
-
-    def check(self, tx: Writer, before: Record | None) -> None:
-        kept = blob_sizes(tx, before) if before and self.files else None
-        if kept is not None and any(kept.get(file["sha256"]) != file["size_bytes"] for file in self.bundled()):
-            raise Precondition("`files` follows from the bundled bytes. Change those with import_skill.")

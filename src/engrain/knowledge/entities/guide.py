@@ -1,0 +1,91 @@
+"""Everything that helps to get at an entity: the ways to it, the skills for it and the facts about it."""
+
+from engrain import words
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.knowledge import shapes, views
+from engrain.knowledge.entities.relationships import relationships_of
+from engrain.knowledge.entity import Entity
+from engrain.knowledge.item import REFERENCES
+from engrain.knowledge.memory import Memory
+from engrain.knowledge.named import get_named, with_merged
+from engrain.knowledge.recall import within_budget
+from engrain.knowledge.skills.skill import Skill
+from engrain.notice import NOTICE
+from engrain.store.labels import ABOUT
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import Json, Record
+
+_MAX_HOPS = 2
+_MAX_WAYS = 25
+_MAX_SKILLS = 10
+_MAX_FACTS = 25
+
+
+@operation("entities", aliases={"name": "entity", "id": "entity", "entity_id": "entity"})
+def kg_how_to_obtain(ctx: Context, entity: str) -> Json:
+    """Look up a person, system or concept: how it is reached from related ones, and the skills and facts about it.
+
+    Args:
+        entity: Its name, an alias or its id
+    """
+    with ctx.read() as db:
+        found = with_merged(db, get_named(db, Entity, entity))
+        ids = [record.id for record in found]
+        about = Query((Memory.kind_name,)).linked(ABOUT, ids)
+        readable = ctx.caller.token_allows("memories", writes=False)
+        facts = db.find(about, limit=_MAX_FACTS) if readable else []
+        folders = views.folders_of(db, facts)
+        shown = within_budget([views.result(fact, folders) for fact in facts], ctx.settings.token_budget // 2)
+        more = db.count(about) - len(shown) if readable else 0
+        described = {name: value for name, value in shapes.full(db, found[0]).items() if value not in (None, [])}
+        ways = _ways_to(db, found)
+    with_skills = ctx.settings.skills and ctx.caller.token_allows("skills", writes=False)
+    skills = _skills(ctx, Entity.of(found[0]), ids, facts) if with_skills else []
+    reply = {"entity": described, "reached_from": ways, "skills": skills, "facts": shown}
+    return reply | ({"more_facts": more} if more else {}) | {"notice": NOTICE}
+
+
+def _ways_to(db: Reader, goals: list[Record]) -> list[Json]:
+    """Each relationship within reach, nearest first, with the path that it starts."""
+    paths = {goal.id: goals[0].data["name"] for goal in goals}
+    frontier, ways = set(paths), list[Json]()
+    for hops in range(1, _MAX_HOPS + 1):
+        links = relationships_of(db, frontier, 2 * _MAX_WAYS) if frontier else []
+        entities = db.by_id({end for link in links for end in link.ends} - set(paths), Query((Entity.kind_name,)))
+        reached: dict[int, str] = {}
+        for link in reversed(links):
+            near = link.ends[0] if link.ends[0] in frontier else link.ends[1]
+            if far := entities.get(link.other_end(near)):
+                arrow = f"-{link.label}->" if link.source_id == far.id else f"<-{link.label}-"
+                path = f"{far.data['name']} {arrow} {paths[near]}"
+                reached.setdefault(far.id, path)
+                way = {"id": far.id, "name": far.data["name"], "relationship": link.label, "hops": hops, "path": path}
+                ways.append(way | ({"properties": link.data} if link.data else {}))
+        paths |= reached
+        frontier = set(reached)
+    return ways[:_MAX_WAYS]
+
+
+def _skills(ctx: Context, entity: Entity, entity_ids: list[int], facts: list[Record]) -> list[Json]:
+    """Skills that are about the entity, then those linked to a fact about it, then those that name it."""
+    skills = Query((Skill.kind_name,))
+    with ctx.read() as db:
+        found = db.find(skills.linked(ABOUT, entity_ids), limit=_MAX_SKILLS)
+        if facts:
+            found += db.find(skills.linked(REFERENCES, (fact.id for fact in facts)), limit=_MAX_SKILLS)
+        if db.first(skills) is None:
+            return []
+    hits = ctx.search.search(ctx.read, " ".join(entity.names()), skills, limit=2 * _MAX_SKILLS, rerank=False).hits
+    found += [hit.record for hit in hits if _names(Skill.of(hit.record), entity)]
+    unique = list({record.id: record for record in found}.values())[:_MAX_SKILLS]
+    return [{"id": one.id, "name": one.data["name"], "description": one.data["description"]} for one in unique]
+
+
+def _names(skill: Skill, entity: Entity) -> bool:
+    def spaced(text: str) -> str:
+        return f" {' '.join(words.normal_name(word) for word in words.normal_name(text).split())} "
+
+    said = spaced(" ".join([skill.name, skill.description, *skill.tags]))
+    return any(spaced(name) in said for name in entity.names())

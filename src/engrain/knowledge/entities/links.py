@@ -1,0 +1,76 @@
+"""An entity's memories and projects. These are the links that `about` and `project` make."""
+
+from typing import Unpack
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.knowledge import items, listing, shapes
+from engrain.knowledge.entities.records import ID_ALIAS
+from engrain.knowledge.entity import Entity
+from engrain.knowledge.listing import Paging
+from engrain.knowledge.memory import Memory
+from engrain.knowledge.named import with_merged
+from engrain.knowledge.project import Project
+from engrain.store.labels import ABOUT
+from engrain.store.query import Query
+from engrain.store.record import Json
+
+
+@operation("entities", writes=True)
+def link_entity_to_memory(ctx: Context, entity_id: int, memory_id: int) -> Json:
+    """Say that a memory is about an entity."""
+    with ctx.write() as tx:
+        tx.link(tx.get(memory_id, Memory), ABOUT, tx.get(entity_id, Entity))
+    return {"success": True}
+
+
+@operation("entities", writes=True)
+def unlink_entity_from_memory(ctx: Context, entity_id: int, memory_id: int) -> Json:
+    """Say that a memory is not about an entity. `success` is false if it was not."""
+    with ctx.write() as tx:
+        memory, entity = items.find(tx, Memory, memory_id), items.find(tx, Entity, entity_id)
+        unlinked = [items.unlink(tx, memory, ABOUT, target) for target in with_merged(tx, [entity] if entity else [])]
+    return {"success": any(unlinked)}
+
+
+@operation("entities", writes=True)
+def link_entity_to_project(ctx: Context, entity_id: int, project_id: int) -> Json:
+    """Add an entity to a project."""
+    with ctx.write() as tx:
+        tx.link(tx.get(entity_id, Entity), ABOUT, tx.get(project_id, Project))
+    return {"success": True}
+
+
+@operation("entities", writes=True)
+def unlink_entity_from_project(ctx: Context, entity_id: int, project_id: int) -> Json:
+    """Take an entity out of a project. `success` is false if it was not in it."""
+    with ctx.write() as tx:
+        entity, project = items.find(tx, Entity, entity_id), items.find(tx, Project, project_id)
+        return {"success": items.unlink(tx, entity, ABOUT, project)}
+
+
+@operation("entities", aliases=ID_ALIAS)
+def get_entity_memories(ctx: Context, entity_id: int, **paging: Unpack[Paging]) -> Json:
+    """List the memories about an entity, obsolete ones too. The first page holds the newest, by ascending id."""
+    with ctx.read() as db:
+        entities = with_merged(db, [db.get(entity_id, Entity)])
+        about = Query((Memory.kind_name,), validity="nearest").linked(ABOUT, (entity.id for entity in entities))
+        found, counts = listing.page(db, about, paging)
+        memories = [
+            {"id": record.id, "title": Memory.of(record).heading(), "is_obsolete": record.valid_to <= db.now}
+            for record in reversed(found)
+        ]
+    return {"memory_ids": [memory["id"] for memory in memories], "count": len(memories), "memories": memories, **counts}
+
+
+@operation("entities", aliases={"id": "memory_id"})
+def get_memory_entities(ctx: Context, memory_id: int) -> Json:
+    """List the entities that a memory is about."""
+    with ctx.read() as db:
+        memory = db.get(memory_id, Memory)
+        found = shapes.targets(db, [memory.id], ABOUT, Entity)[memory.id]
+    entities = [
+        {"id": record.id, "name": record.data["name"], "entity_type": Entity.of(record).shown()["entity_type"]}
+        for record in found
+    ]
+    return {"entity_ids": [record.id for record in found], "count": len(entities), "entities": entities}

@@ -1,0 +1,112 @@
+"""Creating, reading, changing, finding and deleting entities."""
+
+from typing import Annotated, Unpack
+
+from pydantic import Field
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import Invalid
+from engrain.knowledge import items, listing, shapes
+from engrain.knowledge.entity import Entity, EntityType
+from engrain.knowledge.fields import Ids, Tags, cleared, given
+from engrain.knowledge.listing import MAX_PAGE, Paging
+from engrain.knowledge.provenance import Provenance
+from engrain.store.caller import Scope
+from engrain.store.record import Json
+
+ID_ALIAS = {"id": "entity_id"}
+MAX_ALIASES = 10
+
+
+@operation("entities", writes=True, aliases={"aliases": "aka"})
+def create_entity(
+    ctx: Context,
+    name: str,
+    entity_type: EntityType,
+    custom_type: str | None = None,
+    notes: str | None = None,
+    tags: list[str] | None = None,
+    aka: Tags | None = None,
+    project_ids: Ids | None = None,
+    scope: Scope = "personal",
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Create a person, organisation, team, device, system or concept. `twin_ids` names others that have its name.
+
+    Args:
+        custom_type: What it is, if its type is Other
+        aka: Other names that it goes by
+    """
+    data = given(provenance, name=name, entity_type=entity_type, tags=tags, aka=aka)
+    with ctx.write() as tx:
+        record = items.create(tx, Entity, data | cleared(custom_type=custom_type, notes=notes), scope, project_ids)
+        return shapes.full(tx, record) | items.twins(tx, Entity, record)
+
+
+@operation("entities", aliases=ID_ALIAS)
+def get_entity(ctx: Context, entity_id: int) -> Json:
+    """Read an entity."""
+    return items.get(ctx, Entity, entity_id)
+
+
+@operation("entities", writes=True, aliases={**ID_ALIAS, "aliases": "aka"})
+def update_entity(
+    ctx: Context,
+    entity_id: int,
+    name: str | None = None,
+    entity_type: EntityType | None = None,
+    custom_type: str | None = None,
+    notes: str | None = None,
+    tags: list[str] | None = None,
+    aka: list[str] | None = None,
+    project_ids: Ids | None = None,
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Change the given fields of an entity. An empty string clears `notes`."""
+    if entity_type == "Other" and not custom_type:
+        raise Invalid("The entity type Other needs `custom_type` in the same call. Say what it is.")
+    changes = given(provenance, name=name, entity_type=entity_type, tags=tags, aka=aka)
+    changes |= cleared(custom_type=custom_type, notes=notes)
+    with ctx.write() as tx:
+        room = max(MAX_ALIASES, len(Entity.of(tx.get(entity_id, Entity)).aka))  # a merge may have left more
+        if sum(1 for alias in aka or () if alias.strip()) > room:
+            raise Invalid(f"`aka` takes at most {room} names. Keep those that are in use.")
+        return shapes.full(tx, items.update(tx, Entity, entity_id, changes, project_ids))
+
+
+@operation("entities")
+def list_entities(
+    ctx: Context,
+    project_ids: Ids | None = None,
+    entity_type: EntityType | None = None,
+    tags: list[str] | None = None,
+    **paging: Unpack[Paging],
+) -> Json:
+    """List entities, newest first."""
+    with ctx.read() as db:
+        return listing.rows(
+            db, "entities", listing.matching(Entity, project_ids, tags, entity_type=entity_type), paging
+        )
+
+
+@operation("entities")
+def search_entities(
+    ctx: Context,
+    query: str,
+    entity_type: EntityType | None = None,
+    tags: list[str] | None = None,
+    limit: Annotated[int, Field(ge=0, le=MAX_PAGE)] = 20,
+) -> Json:
+    """Find entities by a part of a name or an alias. memory_search also looks at their notes."""
+    chosen = listing.matching(Entity, None, tags, entity_type=entity_type)
+    with ctx.read() as db:
+        entities = shapes.summaries(db, db.find(chosen, *listing.name_contains(query), limit=limit))
+    filters = {"entity_type": entity_type, "tags": tags, "limit": limit}
+    return {"entities": entities, "total_count": len(entities), "search_query": query, "filters": filters}
+
+
+@operation("entities", writes=True, destructive=True, aliases=ID_ALIAS)
+def delete_entity(ctx: Context, entity_id: int) -> Json:
+    """Delete an entity with its relationships and links. Its history stays."""
+    return items.delete(ctx, Entity, entity_id)

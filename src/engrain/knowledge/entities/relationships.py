@@ -1,0 +1,154 @@
+"""Relationships: links between two entities, whose label is their type. The graph tools see them as edges."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Annotated, Any, Unpack
+
+from pydantic import Field
+from sqlalchemy import exists
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import Conflict, Invalid, NotFound, Precondition
+from engrain.knowledge import items, shapes
+from engrain.knowledge.entity import Entity
+from engrain.knowledge.fields import Share, given, trimmed
+from engrain.knowledge.listing import DEFAULT_PAGE, MAX_PAGE
+from engrain.knowledge.provenance import Provenance, on_create, on_update
+from engrain.store import gate
+from engrain.store.kinds import Link
+from engrain.store.labels import SUPERSEDES
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import Json, Record
+from engrain.store.tables import records
+from engrain.store.writer import Writer
+
+RelationshipType = Annotated[str, trimmed(100, 1)]
+_ID_ALIAS = {"id": "relationship_id"}
+_far_end = records.alias("far_end")
+
+
+def relationships_of(
+    db: Reader,
+    entity_ids: Iterable[int],
+    limit: int,
+    direction: str | None = None,
+    label: str | None = None,
+    before_id: int | None = None,
+) -> list[Record]:
+    """The newest links between these entities and any other."""
+    ids, query = tuple(entity_ids), Query((Link.kind_name,), labels=(label,) if label else None)
+    sides = {
+        "outgoing": (replace(query, sources=ids), records.c.target_id),
+        "incoming": (replace(query, targets=ids), records.c.source_id),
+    }
+    found: dict[int, Record] = {}
+    for side, far in [sides[direction]] if direction in sides else sides.values():
+        to_entity = exists().where(_far_end.c.id == far, _far_end.c.kind.concat("") == Entity.kind_name)
+        links = db.find(side, to_entity, records.c.label != SUPERSEDES, limit=limit, before_id=before_id)
+        found |= {link.id: link for link in links}
+    return [found[link_id] for link_id in sorted(found, reverse=True)[:limit]]
+
+
+@operation("entities", writes=True)
+def create_entity_relationship(
+    ctx: Context,
+    source_entity_id: int,
+    target_entity_id: int,
+    relationship_type: RelationshipType,
+    strength: Share | None = None,
+    metadata: dict[str, Any] | None = None,
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Relate one entity to another. The relationship has a direction.
+
+    Args:
+        relationship_type: Any text, such as works_for
+    """
+    properties = on_create(given(provenance, strength=strength, metadata=metadata))
+    with ctx.write() as tx:
+        source, target = tx.get(source_entity_id, Entity), tx.get(target_entity_id, Entity)
+        if source.id == target.id:
+            raise Invalid("An entity cannot be related to itself. Name another as the target.")
+        _check_is_free(tx, source.id, relationship_type, target.id)
+        return _shown(tx.add_link(source, relationship_type, target, properties))
+
+
+@operation("entities", aliases={"id": "entity_id"})
+def get_entity_relationships(
+    ctx: Context,
+    entity_id: int,
+    direction: str | None = None,
+    relationship_type: str | None = None,
+    limit: Annotated[int, Field(ge=1, le=MAX_PAGE)] = DEFAULT_PAGE,
+    cursor: int | None = None,
+) -> Json:
+    """List an entity's relationships, newest first.
+
+    Args:
+        direction: outgoing or incoming. By default both
+    """
+    with ctx.read() as db:
+        found = relationships_of(db, [db.get(entity_id, Entity).id], limit + 1, direction, relationship_type, cursor)
+    more = {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
+    return {"relationships": [_shown(link) for link in found[:limit]], **more}
+
+
+@operation("entities", writes=True, aliases=_ID_ALIAS)
+def update_entity_relationship(
+    ctx: Context,
+    relationship_id: int,
+    relationship_type: RelationshipType | None = None,
+    strength: Share | None = None,
+    metadata: dict[str, Any] | None = None,
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Change the given fields of a relationship."""
+    changes = on_update(given(provenance, strength=strength, metadata=metadata))
+    with ctx.write() as tx:
+        link = _find(tx, relationship_id)
+        if link is None:
+            raise NotFound(f"There is no relationship with id {relationship_id}. List them to find the right id.")
+        if relationship_type is None or relationship_type == link.label:
+            return _shown(tx.update(link, changes))
+        return _shown(_retype(tx, link, relationship_type, changes))
+
+
+@operation("entities", writes=True, destructive=True, aliases=_ID_ALIAS)
+def delete_entity_relationship(ctx: Context, relationship_id: int) -> Json:
+    """Delete a relationship. Its history stays."""
+    with ctx.write() as tx:
+        if link := _find(tx, relationship_id):
+            tx.delete(link)
+    return {"success": link is not None, "deleted_id": relationship_id}
+
+
+def _find(db: Reader, link_id: int) -> Record | None:
+    link = items.find(db, Link, link_id)
+    if link is None or link.label == SUPERSEDES:
+        return None
+    return link if all(end.kind == Entity.kind_name for end in db.by_id(link.ends).values()) else None
+
+
+def _check_is_free(tx: Writer, source_id: int, label: str, target_id: int) -> None:
+    if label == SUPERSEDES:
+        raise Invalid(f"{SUPERSEDES} between entities means that they were merged. Use entity_merge, or another type.")
+    if same := tx.first(Query((Link.kind_name,), labels=(label,), sources=(source_id,), targets=(target_id,))):
+        raise Conflict(f"Relationship {same.id} already says that. Change it with update_entity_relationship.")
+
+
+def _retype(tx: Writer, link: Record, label: str, changes: Json) -> Record:
+    """A label has no history of its own, so the version that goes with the change notes the former one."""
+    gate.check_name(label, "relationship_type")
+    _check_is_free(tx, link.ends[0], label, link.ends[1])
+    changed = tx.update(link, changes | {"former_type": link.label})
+    if tx.proposed:
+        raise Precondition("A change of type cannot be reviewed. Delete the relationship and create another.")
+    return tx.set_columns(changed, label=label)
+
+
+def _shown(link: Record) -> Json:
+    named = {"source_entity_id": link.source_id, "target_entity_id": link.target_id, "relationship_type": link.label}
+    properties = {"strength": None, "metadata": {}, **link.data}
+    return {"id": link.id, **properties, **named, **shapes.provenance(link), **shapes.stamps(link)}

@@ -1,0 +1,193 @@
+"""Creating, reading, changing, linking and retiring memories."""
+
+from typing import Annotated, Unpack
+
+from pydantic import Field
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import Invalid, Precondition
+from engrain.knowledge import items, memory_links
+from engrain.knowledge.fields import Ids, Importance, clamped, given
+from engrain.knowledge.forgetful import view
+from engrain.knowledge.item import REFERENCES
+from engrain.knowledge.memory import FINGERPRINT_FACET, Memory
+from engrain.knowledge.memory_links import Reason
+from engrain.knowledge.memory_save import Draft, save_with_hints
+from engrain.knowledge.project import Project
+from engrain.knowledge.provenance import Provenance, on_create
+from engrain.store import gate
+from engrain.store.caller import Scope
+from engrain.store.labels import ABOUT, SUPERSEDES
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import Json, Record
+from engrain.store.writer import Writer, random_key
+
+_ID_ALIAS = {"id": "memory_id"}
+_SOURCES = ("memory_id", "source_id", "from_id", "from_memory_id", "memory_id_1", "id")
+_TARGETS = (
+    *("related_ids", "target_ids", "target_id", "related_id", "to_id", "to_memory_id", "memory_id_2"),
+    *("linked_ids", "related_memory_ids"),
+)
+_CREATED = ("id", "title", "linked_memory_ids", "project_ids", "code_artifact_ids", "document_ids", "file_ids")
+_SIMILAR = ("id", "title", "keywords", "tags", "importance", "created_at", "updated_at")
+_OBSOLETE = ("id", "title", "obsolete_reason", "superseded_by", "obsoleted_at", "project_ids")
+_MAX_MATCHES = 3
+
+
+def _link_aliases(source: str, targets: str) -> dict[str, str]:
+    return dict.fromkeys(_SOURCES, source) | dict.fromkeys(_TARGETS, targets) | {"ids": "memory_ids"}
+
+
+@operation("memories", writes=True)
+def create_memory(
+    ctx: Context,
+    title: str,
+    content: str,
+    context: str,
+    keywords: list[str],
+    tags: list[str],
+    importance: Importance,
+    project_ids: Ids | None = None,
+    code_artifact_ids: Ids | None = None,
+    document_ids: Ids | None = None,
+    file_ids: Ids | None = None,
+    scope: Scope = "personal",
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Create a memory, even one that exists: `twin_ids` then names the others. It is linked to similar ones."""
+    data = given(provenance, title=title, content=content, context=context, keywords=keywords, tags=tags)
+    data = on_create(data | {"importance": importance})
+
+    def associate(tx: Writer, record: Record) -> None:
+        items.link_ids(tx, record, ABOUT, Project, project_ids, new=True)
+        _attach(tx, record, code_artifact_ids, document_ids, file_ids)
+
+    # With a key of its own it is never taken for a repeat.
+    new = Draft(data, gate.validated(Memory, data), {}, scope, random_key(), None, None, None, [])
+    saved = save_with_hints(ctx, new, associate)
+    with ctx.read() as db:
+        shown = view.memory(db, db.get(saved["id"], Memory))
+        same_text = Query((Memory.kind_name,)).where(FINGERPRINT_FACET, new.fields.fingerprint())
+        twins = [twin.id for twin in db.find(same_text, limit=_MAX_MATCHES + 1) if twin.id != saved["id"]]
+        linked = [one for one in saved["similar"] if one["id"] in shown["linked_memory_ids"]]
+        obsolete = [one for one in saved["similar"] if one["relation"] == "obsolete"][:_MAX_MATCHES]
+        return {
+            **{name: shown[name] for name in (*_CREATED, "skill_ids", "scope")},
+            "similar_memories": _matches(db, linked, _SIMILAR),
+            "obsolete_matches": _matches(db, obsolete, _OBSOLETE),
+            **given(twin_ids=twins or None, degraded=saved.get("degraded")),
+        }
+
+
+@operation("memories", aliases=_ID_ALIAS)
+def get_memory(ctx: Context, memory_id: int) -> Json:
+    """Read a memory, obsolete or not, with the ids of what it is linked to."""
+    with ctx.read() as db:
+        return view.memory(db, db.get(memory_id, Memory))
+
+
+@operation("memories", writes=True, aliases=_ID_ALIAS)
+def update_memory(
+    ctx: Context,
+    memory_id: int,
+    title: str | None = None,
+    content: str | None = None,
+    context: Annotated[str, Field(min_length=1)] | None = None,
+    keywords: list[str] | None = None,
+    tags: list[str] | None = None,
+    importance: int | None = None,
+    project_ids: Ids | None = None,
+    code_artifact_ids: Ids | None = None,
+    document_ids: Ids | None = None,
+    file_ids: Ids | None = None,
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Change the given fields of a memory. A list replaces the old one, and `importance` is kept within 1 to 10."""
+    changes = given(provenance, title=title, content=content, context=context, keywords=keywords, tags=tags)
+    changes |= {} if importance is None else {"importance": clamped(importance, 1, 10)}
+    with ctx.write() as tx:
+        record = items.update(tx, Memory, memory_id, changes, project_ids)
+        _attach(tx, record, code_artifact_ids, document_ids, file_ids)
+        return view.memory(tx, record)
+
+
+@operation("memories", writes=True, aliases=_link_aliases("memory_id", "related_ids"))
+def link_memories(
+    ctx: Context, memory_id: int | None = None, related_ids: Ids | None = None, memory_ids: Ids | None = None
+) -> Json:
+    """Link a memory to others. The reply lists the links that are new.
+
+    Args:
+        memory_ids: Instead of the other two: the memory, then those to link it to
+    """
+    source_id, target_ids = _ends(memory_id, related_ids, memory_ids)
+    with ctx.write() as tx:
+        targets = [target for target_id in target_ids if (target := items.find(tx, Memory, target_id))]
+        return {"linked_memory_ids": memory_links.link_related(tx, tx.get(source_id, Memory), targets)}
+
+
+@operation("memories", writes=True, aliases=_link_aliases("source_id", "target_id"))
+def unlink_memories(
+    ctx: Context, source_id: int | None = None, target_id: Ids | None = None, memory_ids: Ids | None = None
+) -> Json:
+    """Remove the links between a memory and others. `success` is true if each of them existed.
+
+    Args:
+        memory_ids: Instead of the other two: the memory, then those to unlink it from
+    """
+    source_id, target_ids = _ends(source_id, target_id, memory_ids)
+    with ctx.write() as tx:
+        targets = [target.id for one in target_ids if (target := items.find(tx, Memory, one))]
+        return {"success": len(memory_links.unlink_related(tx, tx.get(source_id, Memory), targets)) == len(target_ids)}
+
+
+@operation("memories", writes=True, aliases=_ID_ALIAS)
+def mark_memory_obsolete(ctx: Context, memory_id: int, reason: Reason, superseded_by: int | None = None) -> Json:
+    """Mark a memory as no longer true. It leaves queries, and stays readable by its id."""
+    with ctx.write() as tx:
+        record = tx.get(memory_id, Memory)
+        successor = None if superseded_by is None else tx.get(superseded_by, Memory)
+        for link in tx.links([record.id], (SUPERSEDES,), "incoming"):
+            if successor is None or link.source_id != successor.id:
+                tx.delete(link)
+        if successor:
+            memory_links.supersede(tx, record, successor, reason=reason)
+        else:
+            tx.end(record, note={"reason": reason})
+    return {"success": True}
+
+
+@operation("memories", writes=True, aliases=_ID_ALIAS)
+def unobsolete_memory(ctx: Context, memory_id: int) -> Json:
+    """Make an obsolete memory valid again."""
+    with ctx.write() as tx:
+        record = tx.get(memory_id, Memory)
+        if record.valid_to > tx.now:
+            raise Precondition(f"Memory {memory_id} is not obsolete, so there is nothing to undo.")
+        memory_links.restore(tx, record)
+    return {"success": True}
+
+
+def _attach(tx: Writer, record: Record, *ids: list[int] | None) -> None:
+    for kind, of_kind in zip(view.ATTACHED, ids, strict=True):
+        items.link_ids(tx, record, REFERENCES, kind, of_kind)
+
+
+def _matches(db: Reader, similar: list[Json], fields: tuple[str, ...]) -> list[Json]:
+    found = {shown["id"]: shown for shown in view.memories(db, list(db.by_id(one["id"] for one in similar).values()))}
+    return [
+        {name: found[one["id"]][name] for name in fields} | {"similarity": one["similarity"]}
+        for one in similar
+        if one["id"] in found
+    ]
+
+
+def _ends(source_id: int | None, target_ids: list[int] | None, together: list[int] | None) -> tuple[int, list[int]]:
+    if together is not None:
+        source_id, target_ids = next(iter(together), None), together[1:]
+    others = [target_id for target_id in dict.fromkeys(target_ids or ()) if target_id != source_id]
+    if source_id is None or not others:
+        raise Invalid("Name a memory and at least one other, as in `memory_id`: 7, `related_ids`: [8, 9].")
+    return source_id, others

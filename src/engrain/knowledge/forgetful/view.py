@@ -1,0 +1,62 @@
+"""A memory as Forgetful's clients expect it."""
+
+from engrain import times
+from engrain.knowledge import shapes
+from engrain.knowledge.artifacts import CodeArtifact
+from engrain.knowledge.documents import Document
+from engrain.knowledge.files import File
+from engrain.knowledge.item import REFERENCES
+from engrain.knowledge.memory import Memory
+from engrain.knowledge.project import Project
+from engrain.knowledge.skills.skill import Skill
+from engrain.store.labels import ABOUT, RELATED_TO, SUPERSEDES
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import Json, Record
+
+ATTACHED = (CodeArtifact, Document, File)
+_LINKED = (Project, *ATTACHED, Skill, Memory)
+
+
+def memories(db: Reader, found: list[Record]) -> list[Json]:
+    links = db.links((record.id for record in found), (ABOUT, REFERENCES, RELATED_TO, SUPERSEDES), "both")
+    kinds = tuple(kind.kind_name for kind in _LINKED)
+    ends = db.by_id((end for link in links for end in link.ends), Query(kinds, validity="nearest"))
+    links_of: dict[int, list[Record]] = {}
+    for link in links:
+        if all(end in ends for end in link.ends):
+            for end in link.ends:
+                links_of.setdefault(end, []).append(link)
+    return [_memory(db, record, links_of.get(record.id, []), ends) for record in found]
+
+
+def memory(db: Reader, record: Record) -> Json:
+    return memories(db, [record])[0]
+
+
+def _memory(db: Reader, record: Record, links: list[Record], ends: dict[int, Record]) -> Json:
+    def ids(kind_name: str, label: str, *, incoming: bool | None) -> list[int]:
+        chosen = (link for link in links if link.label == label and incoming in (None, link.target_id == record.id))
+        others = dict.fromkeys(link.other_end(record.id) for link in chosen)
+        return [other for other in others if ends[other].kind == kind_name]
+
+    fields, obsolete = Memory.of(record), record.valid_to <= db.now
+    ending = db.ending(record) if obsolete else None
+    successors = ids(Memory.kind_name, SUPERSEDES, incoming=True) if obsolete else []
+    return {
+        "id": record.id,
+        "title": fields.heading(),
+        **{name: getattr(fields, name) for name in ("content", "context", "keywords", "tags", "importance")},
+        "project_ids": ids(Project.kind_name, ABOUT, incoming=False),
+        **{f"{kind.kind_name}_ids": ids(kind.kind_name, REFERENCES, incoming=False) for kind in ATTACHED},
+        "skill_ids": ids(Skill.kind_name, REFERENCES, incoming=True),
+        "linked_memory_ids": ids(Memory.kind_name, RELATED_TO, incoming=None),
+        "is_obsolete": obsolete,
+        "obsolete_reason": ending and ending.note.get("reason"),
+        "superseded_by": successors[-1] if successors else None,
+        "obsoleted_at": times.iso(record.valid_to) if obsolete else None,
+        "access_count": 0,  # reads are not tracked
+        "last_accessed_at": None,
+        **shapes.provenance(record),
+        **shapes.stamps(record),
+    }

@@ -1,0 +1,83 @@
+"""Operations on sessions."""
+
+from dataclasses import replace
+from typing import Unpack
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.knowledge import items, shapes, views
+from engrain.knowledge.fields import Ids, Limit, Offset, given
+from engrain.knowledge.memory_save import names_given
+from engrain.knowledge.named import attach, existing_for, find_named, get_named
+from engrain.knowledge.project import Project
+from engrain.knowledge.provenance import Provenance
+from engrain.knowledge.session import WHEN_FACET, Session
+from engrain.notice import NOTICE
+from engrain.store.caller import Scope
+from engrain.store.labels import ABOUT, MENTIONED_IN
+from engrain.store.query import Query, select_records
+from engrain.store.record import Json
+from engrain.store.tables import facets, records, spans
+
+_when = facets.alias("session_date")
+
+
+@operation("sessions", writes=True, aliases={"session": "name"})
+def session_save(
+    ctx: Context,
+    summary: str | None = None,
+    date: str | None = None,
+    topics: list[str] | None = None,
+    name: str | None = None,
+    project: str | list[str] | None = None,
+    mentions: Ids | None = None,
+    scope: Scope = "personal",
+    **provenance: Unpack[Provenance],
+) -> Json:
+    """Record what a session was about. Saving a known name updates that session.
+
+    Args:
+        date: By default today
+        name: What memory_save's `session` calls it
+        mentions: Ids of records to add to what was mentioned in it
+    """
+    data = given(provenance, summary=summary, date=date or None, topics=topics)
+    with ctx.write() as tx:
+        known = existing_for(tx, Session, name, scope) if name else None
+        if known and known.scope == scope:
+            record = items.update(tx, Session, known.id, data)
+        else:
+            record = items.create(tx, Session, given(data, name=name or None), scope)
+        attach(tx, record, names_given(None, project, None))
+        for mentioned in mentions or ():
+            tx.link(tx.get(mentioned), MENTIONED_IN, record)
+        return shapes.full(tx, record)
+
+
+@operation("sessions", aliases={"id": "session", "session_id": "session", "name": "session"})
+def session_get(ctx: Context, session: str, limit: Limit = 50, cursor: int | None = None) -> Json:
+    """Read a session, by name or id, with what was mentioned in it, newest first."""
+    with ctx.read() as db:
+        found = get_named(db, Session, session)
+        mentioned = db.find(Query().linked(MENTIONED_IN, (one.id for one in found)), limit=limit + 1, before_id=cursor)
+        more = {"next_cursor": mentioned[limit - 1].id} if len(mentioned) > limit else {}
+        shown = shapes.full(db, found[0])
+    return shown | {"mentioned": [views.brief(record) for record in mentioned[:limit]], **more, "notice": NOTICE}
+
+
+@operation("sessions")
+def sessions_list(
+    ctx: Context, project: str | None = None, scope: Scope | None = None, limit: Limit = 20, offset: Offset = 0
+) -> Json:
+    """List sessions by their date, newest first."""
+    with ctx.read() as db:
+        query = Query((Session.kind_name,), scope=scope)
+        if project:
+            query = query.linked(ABOUT, (found.id for found in find_named(db, Project, project)))
+        dated = (_when.c.field == WHEN_FACET, _when.c.record_id == records.c.id, _when.c.number == spans.c.number)
+        statement, _ = select_records(db.caller, query, records.c.id, start=dated)
+        statement = statement.order_by(_when.c.value.desc(), _when.c.record_id.desc())
+        ids = list(db.execute(statement.limit(limit + 1).offset(offset)).scalars())
+        found = db.by_id(ids[:limit], replace(query, links=()))
+        sessions = shapes.summaries(db, [found[session_id] for session_id in ids[:limit]])
+    return {"sessions": sessions, **({"next_offset": offset + limit} if len(ids) > limit else {}), "notice": NOTICE}

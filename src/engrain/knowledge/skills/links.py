@@ -1,0 +1,86 @@
+"""A skill's links to memories, files, code artifacts and documents. Each can be followed from both ends."""
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.knowledge import items, shapes
+from engrain.knowledge.artifacts import CodeArtifact
+from engrain.knowledge.documents import Document
+from engrain.knowledge.files import File
+from engrain.knowledge.item import REFERENCES
+from engrain.knowledge.memory import Memory
+from engrain.knowledge.skills.records import ID_ALIAS
+from engrain.knowledge.skills.skill import Skill
+from engrain.store.kinds import Kind
+from engrain.store.record import Json
+
+LINKED_KINDS = (Memory, File, CodeArtifact, Document)
+_changes_links = operation("skills", writes=True, feature="skills")
+
+
+@_changes_links
+def link_skill_to_memory(ctx: Context, skill_id: int, memory_id: int) -> Json:
+    """Link a skill to a memory."""
+    return _link(ctx, skill_id, Memory, memory_id)
+
+
+@_changes_links
+def link_skill_to_file(ctx: Context, skill_id: int, file_id: int) -> Json:
+    """Link a skill to a file."""
+    return _link(ctx, skill_id, File, file_id)
+
+
+@_changes_links
+def link_skill_to_code_artifact(ctx: Context, skill_id: int, code_artifact_id: int) -> Json:
+    """Link a skill to a code artifact."""
+    return _link(ctx, skill_id, CodeArtifact, code_artifact_id)
+
+
+@_changes_links
+def link_skill_to_document(ctx: Context, skill_id: int, document_id: int) -> Json:
+    """Link a skill to a document."""
+    return _link(ctx, skill_id, Document, document_id)
+
+
+@_changes_links
+def unlink_skill_from_memory(ctx: Context, skill_id: int, memory_id: int) -> Json:
+    """Remove a skill's link to a memory."""
+    return _unlink(ctx, skill_id, Memory, memory_id)
+
+
+@_changes_links
+def unlink_skill_from_file(ctx: Context, skill_id: int, file_id: int) -> Json:
+    """Remove a skill's link to a file."""
+    return _unlink(ctx, skill_id, File, file_id)
+
+
+@_changes_links
+def unlink_skill_from_code_artifact(ctx: Context, skill_id: int, code_artifact_id: int) -> Json:
+    """Remove a skill's link to a code artifact."""
+    return _unlink(ctx, skill_id, CodeArtifact, code_artifact_id)
+
+
+@_changes_links
+def unlink_skill_from_document(ctx: Context, skill_id: int, document_id: int) -> Json:
+    """Remove a skill's link to a document."""
+    return _unlink(ctx, skill_id, Document, document_id)
+
+
+@operation("skills", feature="skills", aliases=ID_ALIAS)
+def get_skill_links(ctx: Context, skill_id: int) -> Json:
+    """List the ids of what a skill is linked to."""
+    with ctx.read() as db:
+        skill = db.get(skill_id, Skill)
+        linked = shapes.targets(db, [skill.id], REFERENCES, *LINKED_KINDS)[skill.id]
+    return shapes.ids_by_kind(linked, *LINKED_KINDS) | {"total_count": len(linked)}
+
+
+def _link(ctx: Context, skill_id: int, kind: type[Kind], target_id: int) -> Json:
+    with ctx.write() as tx:
+        tx.link(tx.get(skill_id, Skill), REFERENCES, tx.get(target_id, kind))
+    return {"skill_id": skill_id, f"{kind.kind_name}_id": target_id, "linked": True}
+
+
+def _unlink(ctx: Context, skill_id: int, kind: type[Kind], target_id: int) -> Json:
+    with ctx.write() as tx:
+        unlinked = items.unlink(tx, tx.get(skill_id, Skill), REFERENCES, items.find(tx, kind, target_id))
+    return {"skill_id": skill_id, f"{kind.kind_name}_id": target_id, "unlinked": unlinked}

@@ -1,0 +1,140 @@
+"""The operations that Forgetful's meta tools reach, and how those describe and call them."""
+
+import json
+from collections.abc import Iterable
+
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.catalogue.operation import Operation
+from engrain.errors import Invalid, NotFound
+from engrain.store.record import Json
+
+
+def _whole_life(noun: str, plural: str) -> list[str]:
+    return [f"create_{noun}", f"get_{noun}", f"update_{noun}", f"list_{plural}", f"delete_{noun}"]
+
+
+_SKILL_TARGETS = ("memory", "file", "code_artifact", "document")
+TOOLS: dict[str, list[str]] = {
+    "user": ["get_current_user", "update_user_notes"],
+    "memory": [
+        *("create_memory", "query_memory", "get_memory", "update_memory", "link_memories", "unlink_memories"),
+        *("mark_memory_obsolete", "unobsolete_memory", "get_recent_memories", "rebuild_embeddings"),
+    ],
+    "project": _whole_life("project", "projects"),
+    "code_artifact": _whole_life("code_artifact", "code_artifacts"),
+    "document": _whole_life("document", "documents"),
+    "entity": [
+        *_whole_life("entity", "entities"),
+        *("search_entities", "get_entity_memories", "get_memory_entities", "get_entity_relationships"),
+        *("link_entity_to_memory", "unlink_entity_from_memory", "link_entity_to_project", "unlink_entity_from_project"),
+        *("create_entity_relationship", "update_entity_relationship", "delete_entity_relationship"),
+    ],
+    "plan": ["create_plan", "get_plan", "update_plan", "list_plans"],
+    "task": [
+        *("create_task", "get_task", "update_task", "query_tasks", "claim_task", "transition_task"),
+        *("add_criterion", "verify_criterion", "delete_criterion", "add_dependency", "remove_dependency"),
+    ],
+    "file": _whole_life("file", "files"),
+    "skill": [
+        *_whole_life("skill", "skills"),
+        *("search_skills", "import_skill", "export_skill", "get_skill_links"),
+        *(f"link_skill_to_{target}" for target in _SKILL_TARGETS),
+        *(f"unlink_skill_from_{target}" for target in _SKILL_TARGETS),
+    ],
+    "linking": [],
+}
+_CATEGORY = {name: category for category, names in TOOLS.items() for name in names}
+_IGNORING_UNKNOWN = {*TOOLS["memory"]} - {"create_memory", "query_memory", "get_recent_memories", "rebuild_embeddings"}
+_COUNTS = {"query_memory": ("k",), "get_recent_memories": ("limit", "offset")}
+_PYTHON_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "object": "Dict[str, Any]"}
+_EXAMPLES: Json = {"string": "text", "integer": 1, "number": 0.5, "boolean": True, "object": {}}
+
+
+def offered(dispatcher: Dispatcher) -> dict[str, list[Operation]]:
+    """By category. Those in which the caller has no tool are left out."""
+    allowed = {operation.name: operation for operation in dispatcher.offered()}
+    found = {category: [allowed[name] for name in names if name in allowed] for category, names in TOOLS.items()}
+    return {category: operations for category, operations in found.items() if operations}
+
+
+def find(dispatcher: Dispatcher, name: str) -> Operation:
+    operation = dispatcher.operation(name)
+    if name not in _CATEGORY:
+        raise NotFound(f"The forgetful toolset has no tool {name}. discover_forgetful_tools lists those that it has.")
+    return operation
+
+
+def brief(operation: Operation) -> Json:
+    keys = ("type", "required", "description", "example")
+    parameters = {one["name"]: {key: one[key] for key in keys} for one in _parameters(operation)}
+    return _common(operation, operation.summary) | {"parameters": parameters, "example": _example(operation)}
+
+
+def detail(operation: Operation) -> Json:
+    schema = operation.arguments.schema
+    properties = {name: {"description": "", **given} for name, given in schema["properties"].items()}
+    return _common(operation, operation.description) | {
+        "parameters": _parameters(operation),
+        "examples": [_example(operation)],
+        "tags": [_CATEGORY[operation.name]],
+        "json_schema": schema | {"properties": properties},
+    }
+
+
+def unknown_but_harmless(operation: Operation, names: Iterable[str]) -> list[str]:
+    """Some of Forgetful's tools accept any argument, so prompts that were written for it may send strays."""
+    known = {*operation.arguments.names, *operation.aliases}
+    return [name for name in names if name not in known] if operation.name in _IGNORING_UNKNOWN else []
+
+
+def check_spelling(operation: Operation, arguments: Json) -> None:
+    """Refuse what Forgetful refuses, although a direct call would guess the meaning."""
+    for name, described in operation.arguments.schema["properties"].items():
+        value = arguments.get(name)
+        if isinstance(value, str) and name in _COUNTS.get(operation.name, ()):
+            raise Invalid(f"`{name}` must be a number. Send it without quotes.")
+        if value and name != "entity_type" and value not in described.get("enum", [value]):
+            raise Invalid(f"`{name}` must be one of: {', '.join(described['enum'])}.")
+
+
+def _common(operation: Operation, description: str) -> Json:
+    returns = "The text of a SKILL.md" if operation.name == "export_skill" else "A JSON object"
+    named = {"name": operation.name, "category": _CATEGORY[operation.name], "description": description}
+    return named | {"mutates": operation.writes, "returns": returns}
+
+
+def _parameters(operation: Operation) -> list[Json]:
+    schema = operation.arguments.schema
+    required = schema.get("required", ())
+    return [
+        {
+            "name": name,
+            "type": _type(given) if name in required or "default" in given else f"Optional[{_type(given)}]",
+            "description": _description(given),
+            "required": name in required,
+            "default": given.get("default"),
+            "example": _value(given),
+        }
+        for name, given in schema["properties"].items()
+    ]
+
+
+def _description(schema: Json) -> str:
+    choices = f"One of: {', '.join(schema['enum'])}" if "enum" in schema else None
+    return ". ".join(filter(None, (schema.get("description"), choices)))
+
+
+def _type(schema: Json) -> str:
+    return f"List[{_type(schema['items'])}]" if schema["type"] == "array" else _PYTHON_TYPES[schema["type"]]
+
+
+def _value(schema: Json) -> object:
+    if schema["type"] == "array":
+        return [_value(schema["items"])]
+    return schema.get("default", schema.get("enum", [_EXAMPLES[schema["type"]]])[0])
+
+
+def _example(operation: Operation) -> str:
+    parameters = _parameters(operation)
+    shown = [one for one in parameters if one["required"]] or (parameters[:2] if operation.writes else [])
+    return f'execute_forgetful_tool("{operation.name}", {json.dumps({one["name"]: one["example"] for one in shown})})'
