@@ -4,6 +4,7 @@ from engrain.knowledge.graph.editing import Source
 from engrain.knowledge.planning.tasks import NewCriterion
 from engrain.knowledge.results import Results
 from engrain.knowledge.results import Saved
+from engrain.knowledge.skills.records import Upload
 from typing import Any, Literal
 
 class Operations:
@@ -43,14 +44,29 @@ class Operations:
     def create_edge(self, source_id: int, target_id: int, label: str, properties: dict[str, Any] | None = ..., valid_time: str | datetime | date | None = ..., scope: Literal['personal', 'organization'] | None = ..., provenance: Source | None = ...) -> dict[str, Any]:
         'Join two nodes, with any label, such as KNOWS or WORKS_ON. ABOUT ties a memory to its subject or project, and MENTIONED_IN to its session.'
 
+    def create_entity(self, name: str, entity_type: Literal['Organization', 'Individual', 'Team', 'Device', 'System', 'Concept', 'Other'], custom_type: str | None = ..., notes: str | None = ..., tags: list[str] | None = ..., aka: list[str] | None = ..., project_ids: list[int] | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Create a person, organisation, team, device, system or concept. `twin_ids` names others that have its name.'
+
+    def create_entity_relationship(self, source_entity_id: int, target_entity_id: int, relationship_type: str, strength: float | None = ..., metadata: dict[str, Any] | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Relate one entity to another. The relationship has a direction.'
+
     def create_file(self, filename: str, description: str, data: str, mime_type: str, tags: list[str] | None = ..., project_id: int | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Store a file of up to 10 MB.'
+
+    def create_memory(self, title: str, content: str, context: str, keywords: list[str], tags: list[str], importance: int, project_ids: list[int] | None = ..., code_artifact_ids: list[int] | None = ..., document_ids: list[int] | None = ..., file_ids: list[int] | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Create a memory, even one that exists: `twin_ids` then names the others. It is linked to similar ones.'
 
     def create_node(self, label: str, properties: dict[str, Any] | None = ..., valid_time: str | datetime | date | None = ..., scope: Literal['personal', 'organization'] = ..., provenance: Source | None = ...) -> dict[str, Any]:
         'Add a node. Fact (needs `claim`), Preference (`preference`) and Decision (`choice`) are memories; Person, Concept and Project need `name`; Session takes `date`, `summary` and `topics`. Any other label is free-form.'
 
     def create_plan(self, title: str, project_id: int, goal: str | None = ..., context: str | None = ..., status: Literal['draft', 'active', 'completed', 'archived'] = ..., external_ref: str | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Start a plan in a project. Add its work with create_task.'
+
+    def create_project(self, name: str, description: str, project_type: Literal['personal', 'work', 'learning', 'development', 'infrastructure', 'template', 'product', 'marketing', 'finance', 'documentation', 'development-environment', 'third-party-library', 'open-source'], status: Literal['active', 'archived', 'completed'] = ..., repo_name: str | None = ..., last_encoding_point: str | None = ..., notes: str | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Create a project, to group records of any kind. `twin_ids` names others that have its name.'
+
+    def create_skill(self, name: str, description: str, content: str, license: str | None = ..., compatibility: str | None = ..., allowed_tools: list[str] | None = ..., metadata: dict[str, Any] | None = ..., tags: list[str] | None = ..., importance: int = ..., project_id: int | None = ..., about: str | list[str] | None = ..., folder: str | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Store a procedure as a skill.'
 
     def create_task(self, title: str, plan_id: int, description: str | None = ..., priority: Literal['P0', 'P1', 'P2', 'P3'] = ..., assigned_agent: str | None = ..., criteria: list[NewCriterion | str] | None = ..., dependency_ids: list[int] | None = ..., scope: Literal['personal', 'organization'] | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Add a task to a draft or active plan.'
@@ -67,6 +83,12 @@ class Operations:
     def delete_edge(self, edge_id: int, valid_time: str | datetime | date | None = ...) -> dict[str, Any]:
         'Delete an edge. Its history stays.'
 
+    def delete_entity(self, entity_id: int) -> dict[str, Any]:
+        'Delete an entity with its relationships and links. Its history stays.'
+
+    def delete_entity_relationship(self, relationship_id: int) -> dict[str, Any]:
+        'Delete a relationship. Its history stays.'
+
     def delete_file(self, file_id: int) -> dict[str, Any]:
         'Delete a file and its links. Its history stays.'
 
@@ -79,6 +101,12 @@ class Operations:
     def delete_plan(self, plan_id: int) -> dict[str, Any]:
         'Delete a plan with its tasks. Their history stays.'
 
+    def delete_project(self, project_id: int) -> dict[str, Any]:
+        'Delete a project with its plans and their tasks. Its other records stay, without a project.'
+
+    def delete_skill(self, skill_id: int) -> dict[str, Any]:
+        'Delete a skill and its links. Its history stays.'
+
     def delete_task(self, task_id: int) -> dict[str, Any]:
         'Delete a task with its criteria and dependencies. Its history stays.'
 
@@ -88,11 +116,17 @@ class Operations:
     def diff_node_versions(self, node_id: int, from_version: int, to_version: int) -> dict[str, Any]:
         "Show which properties differ between two `version_id`s of a node's history."
 
+    def entity_merge(self, entity: str, into: str) -> dict[str, Any]:
+        'Merge one entity into another, which takes over its links and keeps its name as an alias.'
+
     def entry_get(self, slug: str, project: str | None = ...) -> dict[str, Any]:
         'Read one decision log entry in full.'
 
     def entry_list(self, project: str | None = ..., kind: Literal['decision', 'dead-end', 'bug-cause', 'constraint'] | None = ..., include_superseded: bool = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List decision log entries, newest first.'
+
+    def export_skill(self, skill_id: int, standard: bool = ...) -> str:
+        'Give a skill as the text of a SKILL.md.'
 
     def find_nodes_at_time(self, label: str, valid_time: str | datetime | date, transaction_time: str | datetime | date | None = ..., property_key: str | None = ..., property_value: Any = ..., limit: int = ..., offset: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List nodes as they were at a time, by label and by the value that a property then had.'
@@ -121,6 +155,9 @@ class Operations:
     def get_code_artifact(self, artifact_id: int, *, offset: int | None = ..., length: int | None = ...) -> dict[str, Any]:
         'Read a code artifact. For a long one pass `offset` 0, then each `next_offset`, to get it in pages.'
 
+    def get_current_user(self) -> dict[str, Any]:
+        'Show who you are working for, with the notes about them.'
+
     def get_document(self, document_id: int, *, offset: int | None = ..., length: int | None = ...) -> dict[str, Any]:
         'Read a document. For a long one pass `offset` 0, then each `next_offset`, to get it in pages.'
 
@@ -139,11 +176,26 @@ class Operations:
     def get_edge_history(self, edge_id: int, limit: int = ..., offset: int = ...) -> dict[str, Any]:
         "List an edge's versions, oldest first, even if it was deleted."
 
+    def get_entity(self, entity_id: int) -> dict[str, Any]:
+        'Read an entity.'
+
+    def get_entity_memories(self, entity_id: int, *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List the memories about an entity, obsolete ones too. The first page holds the newest, by ascending id.'
+
+    def get_entity_relationships(self, entity_id: int, direction: str | None = ..., relationship_type: str | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        "List an entity's relationships, newest first."
+
     def get_file(self, file_id: int, include_data: bool = ...) -> dict[str, Any]:
         'Read a file. Its bytes come in `data`, in base64.'
 
     def get_incoming_edges(self, node_id: int, label: str | None = ..., limit: int = ..., offset: int = ...) -> dict[str, Any]:
         'List the edges that end at a node.'
+
+    def get_memory(self, memory_id: int) -> dict[str, Any]:
+        'Read a memory, obsolete or not, with the ids of what it is linked to.'
+
+    def get_memory_entities(self, memory_id: int) -> dict[str, Any]:
+        'List the entities that a memory is about.'
 
     def get_neighborhood(self, node_id: int, depth: int = ..., limit: int = ..., as_of: str | datetime | date | None = ..., known_at: str | datetime | date | None = ...) -> dict[str, Any]:
         'Outline the nodes around a record or a project, and all the edges among them, now or at any time.'
@@ -169,11 +221,50 @@ class Operations:
     def get_plan(self, plan_id: int) -> dict[str, Any]:
         'Read a plan. query_tasks lists its tasks.'
 
+    def get_project(self, project_id: int) -> dict[str, Any]:
+        'Read a project.'
+
+    def get_recent_memories(self, limit: int = ..., offset: int = ..., project_ids: list[int] | None = ..., include_obsolete: bool = ..., sort_by: str = ..., sort_order: str = ..., tags: list[str] | None = ..., importance_min: int | None = ..., created_since: str | None = ...) -> dict[str, Any]:
+        'List memories in full, newest first. `total_count` is the number before paging.'
+
+    def get_skill(self, skill_id: int) -> dict[str, Any]:
+        'Read a skill by its id.'
+
+    def get_skill_links(self, skill_id: int) -> dict[str, Any]:
+        'List the ids of what a skill is linked to.'
+
     def get_task(self, task_id: int) -> dict[str, Any]:
         'Read a task with its criteria, its dependencies and the `version` that a claim or transition needs.'
 
+    def import_skill(self, skill_md_content: str, project_id: int | None = ..., importance: int | None = ..., files: list[Upload] | None = ..., replace: bool = ..., about: str | list[str] | None = ..., folder: str | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Store the text of a SKILL.md as a skill.'
+
     def init(self, clients: list[Literal['claude', 'codex', 'gemini', 'copilot', 'opencode', 'cursor']] | None = ..., dry_run: bool = ..., undo: bool = ...) -> dict[str, Any]:
         'Mark this repository for Engrain and wire its coding clients, by default those that are in use.'
+
+    def kg_how_to_obtain(self, entity: str) -> dict[str, Any]:
+        'Look up a person, system or concept: how it is reached from related ones, and the skills and facts about it.'
+
+    def link_entity_to_memory(self, entity_id: int, memory_id: int) -> dict[str, Any]:
+        'Say that a memory is about an entity.'
+
+    def link_entity_to_project(self, entity_id: int, project_id: int) -> dict[str, Any]:
+        'Add an entity to a project.'
+
+    def link_memories(self, memory_id: int | None = ..., related_ids: list[int] | None = ..., memory_ids: list[int] | None = ...) -> dict[str, Any]:
+        'Link a memory to others. The reply lists the links that are new.'
+
+    def link_skill_to_code_artifact(self, skill_id: int, code_artifact_id: int) -> dict[str, Any]:
+        'Link a skill to a code artifact.'
+
+    def link_skill_to_document(self, skill_id: int, document_id: int) -> dict[str, Any]:
+        'Link a skill to a document.'
+
+    def link_skill_to_file(self, skill_id: int, file_id: int) -> dict[str, Any]:
+        'Link a skill to a file.'
+
+    def link_skill_to_memory(self, skill_id: int, memory_id: int) -> dict[str, Any]:
+        'Link a skill to a memory.'
 
     def list_changes(self, tx_from: str | datetime | date, tx_to: str | datetime | date | None = ..., valid_from: str | datetime | date | None = ..., valid_to: str | datetime | date | None = ..., label: str | None = ..., limit: int = ..., cursor: str | None = ...) -> dict[str, Any]:
         'List what was created, changed, retracted or deleted, in the order in which the store learned it.'
@@ -187,6 +278,9 @@ class Operations:
     def list_edges(self, label: str | None = ..., limit: int = ..., offset: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List edges, newest first.'
 
+    def list_entities(self, project_ids: list[int] | None = ..., entity_type: Literal['Organization', 'Individual', 'Team', 'Device', 'System', 'Concept', 'Other'] | None = ..., tags: list[str] | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List entities, newest first.'
+
     def list_files(self, project_id: int | None = ..., mime_type: str | None = ..., tags: list[str] | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List files without their bytes, newest first.'
 
@@ -195,6 +289,15 @@ class Operations:
 
     def list_plans(self, project_id: int | None = ..., status: Literal['draft', 'active', 'completed', 'archived'] | None = ..., external_ref: str | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List plans, newest first.'
+
+    def list_projects(self, status: Literal['active', 'archived', 'completed'] | None = ..., repo_name: str | None = ..., name: str | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List projects, newest first.'
+
+    def list_skills(self, project_id: int | None = ..., tags: list[str] | None = ..., importance_threshold: int | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List skills without their content, newest first.'
+
+    def mark_memory_obsolete(self, memory_id: int, reason: str, superseded_by: int | None = ...) -> dict[str, Any]:
+        'Mark a memory as no longer true. It leaves queries, and stays readable by its id.'
 
     def memory_erase_all(self, confirm: bool) -> dict[str, Any]:
         'Erase all your personal memory in this workspace for good. It works at any level, and with memory switched off.'
@@ -250,8 +353,14 @@ class Operations:
     def proposal_withdraw(self, id: int) -> dict[str, Any]:
         'Take back one of your proposals that is still waiting.'
 
+    def query_memory(self, query: str, query_context: str, k: int = ..., include_links: bool = ..., max_links_per_primary: int = ..., importance_threshold: int | None = ..., project_ids: list[int] | None = ..., strict_project_filter: bool = ...) -> dict[str, Any]:
+        'Find the `k` best memories, however weak, with those linked to them. The most important come first.'
+
     def query_tasks(self, plan_id: int, state: Literal['todo', 'doing', 'waiting', 'done', 'cancelled'] | None = ..., priority: Literal['P0', 'P1', 'P2', 'P3'] | None = ..., assigned_agent: str | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
         "List a plan's tasks, oldest first, with their progress and whether they are blocked."
+
+    def rebuild_embeddings(self, memory_ids: list[int] | None = ..., project_id: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'Make the vectors that are missing, and add the automatic links that memories lack. None are removed.'
 
     def remove_dependency(self, task_id: int, depends_on_task_id: int) -> dict[str, Any]:
         'Stop a task from waiting for another.'
@@ -286,11 +395,38 @@ class Operations:
     def role_list(self) -> dict[str, Any]:
         "List this workspace's custom roles, and how many members hold each."
 
+    def search_entities(self, query: str, entity_type: Literal['Organization', 'Individual', 'Team', 'Device', 'System', 'Concept', 'Other'] | None = ..., tags: list[str] | None = ..., limit: int = ...) -> dict[str, Any]:
+        'Find entities by a part of a name or an alias. memory_search also looks at their notes.'
+
+    def search_skills(self, query: str, k: int = ..., project_id: int | None = ...) -> dict[str, Any]:
+        'Find skills by what they achieve, best first.'
+
     def security_log(self, event: Literal['MEMORY_ACCESS_CHANGED', 'MEMORY_SETTINGS_CHANGED', 'MEMORY_ERASED', 'KNOWLEDGE_FOLDER_ACCESS_CHANGED', 'PROPOSAL_APPROVED', 'PROPOSAL_REJECTED', 'TOKEN_CREATED', 'TOKEN_REVOKED', 'ROLE_CHANGED', 'ACCOUNT_CHANGED', 'WORKSPACE_CREATED'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List changes to access, settings, folder limits and tokens, and erasures and reviews, newest first.'
 
+    def session_get(self, session: str, limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'Read a session, by name or id, with what was mentioned in it, newest first.'
+
+    def session_save(self, summary: str | None = ..., date: str | None = ..., topics: list[str] | None = ..., name: str | None = ..., project: str | list[str] | None = ..., mentions: list[int] | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Record what a session was about. Saving a known name updates that session.'
+
+    def sessions_list(self, project: str | None = ..., scope: Literal['personal', 'organization'] | None = ..., limit: int = ..., offset: int = ...) -> dict[str, Any]:
+        'List sessions by their date, newest first.'
+
     def share(self, id: int, folder: str | None = ...) -> dict[str, Any]:
         "Propose one of your personal records to the company. Once accepted, the company's copy takes its place."
+
+    def skill_export(self, name: str, path: str = ..., standard: bool = ..., scope: Literal['personal', 'organization'] | None = ...) -> dict[str, Any]:
+        'Write a skill with its bundled files to a new folder on this machine. Nothing is overwritten.'
+
+    def skill_get(self, name: str, file: str | None = ..., scope: Literal['personal', 'organization'] | None = ..., *, offset: int | None = ..., length: int | None = ...) -> dict[str, Any]:
+        "Read a skill's steps, or one of its bundled files."
+
+    def skill_import(self, path: str, replace: bool = ..., project_id: int | None = ..., about: str | list[str] | None = ..., folder: str | None = ..., scope: Literal['personal', 'organization'] = ...) -> dict[str, Any]:
+        'Store a skill folder with its bundled files, or a lone SKILL.md, from this machine.'
+
+    def skills_list(self, query: str = ..., folder: str | None = ..., project: str | None = ..., scope: Literal['personal', 'organization'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
+        'List the stored skills (procedures), newest first or by a query. Read one with skill_get.'
 
     def token_create(self, name: str = ..., days: float = ..., limits: list[str] | None = ..., user: str | None = ...) -> dict[str, Any]:
         'Make an API token for yourself. It is shown once.'
@@ -307,6 +443,30 @@ class Operations:
     def traverse(self, start_node_id: int, edge_label: str | None = ..., direction: Literal['outgoing', 'incoming', 'both'] = ..., depth: int = ..., limit: int = ..., offset: int = ..., as_of_valid_time: str | datetime | date | None = ..., as_of_transaction_time: str | datetime | date | None = ...) -> dict[str, Any]:
         'Follow edges from a node, now or at any time. Each node comes once, nearest first, with the path to it.'
 
+    def unlink_entity_from_memory(self, entity_id: int, memory_id: int) -> dict[str, Any]:
+        'Say that a memory is not about an entity. `success` is false if it was not.'
+
+    def unlink_entity_from_project(self, entity_id: int, project_id: int) -> dict[str, Any]:
+        'Take an entity out of a project. `success` is false if it was not in it.'
+
+    def unlink_memories(self, source_id: int | None = ..., target_id: list[int] | None = ..., memory_ids: list[int] | None = ...) -> dict[str, Any]:
+        'Remove the links between a memory and others. `success` is true if each of them existed.'
+
+    def unlink_skill_from_code_artifact(self, skill_id: int, code_artifact_id: int) -> dict[str, Any]:
+        "Remove a skill's link to a code artifact."
+
+    def unlink_skill_from_document(self, skill_id: int, document_id: int) -> dict[str, Any]:
+        "Remove a skill's link to a document."
+
+    def unlink_skill_from_file(self, skill_id: int, file_id: int) -> dict[str, Any]:
+        "Remove a skill's link to a file."
+
+    def unlink_skill_from_memory(self, skill_id: int, memory_id: int) -> dict[str, Any]:
+        "Remove a skill's link to a memory."
+
+    def unobsolete_memory(self, memory_id: int) -> dict[str, Any]:
+        'Make an obsolete memory valid again.'
+
     def update_code_artifact(self, artifact_id: int, title: str | None = ..., description: str | None = ..., code: str | None = ..., language: str | None = ..., tags: list[str] | None = ..., project_id: int | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Change the given fields of a code artifact.'
 
@@ -316,8 +476,17 @@ class Operations:
     def update_edge(self, edge_id: int, properties: dict[str, Any], valid_time: str | datetime | date | None = ..., provenance: Source | None = ...) -> dict[str, Any]:
         'Merge properties into an edge. Its label and ends cannot change.'
 
+    def update_entity(self, entity_id: int, name: str | None = ..., entity_type: Literal['Organization', 'Individual', 'Team', 'Device', 'System', 'Concept', 'Other'] | None = ..., custom_type: str | None = ..., notes: str | None = ..., tags: list[str] | None = ..., aka: list[str] | None = ..., project_ids: list[int] | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Change the given fields of an entity. An empty string clears `notes`.'
+
+    def update_entity_relationship(self, relationship_id: int, relationship_type: str | None = ..., strength: float | None = ..., metadata: dict[str, Any] | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Change the given fields of a relationship.'
+
     def update_file(self, file_id: int, filename: str | None = ..., description: str | None = ..., data: str | None = ..., mime_type: str | None = ..., tags: list[str] | None = ..., project_id: int | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         "Change a file's bytes, or what is said about it."
+
+    def update_memory(self, memory_id: int, title: str | None = ..., content: str | None = ..., context: str | None = ..., keywords: list[str] | None = ..., tags: list[str] | None = ..., importance: int | None = ..., project_ids: list[int] | None = ..., code_artifact_ids: list[int] | None = ..., document_ids: list[int] | None = ..., file_ids: list[int] | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Change the given fields of a memory. A list replaces the old one, and `importance` is kept within 1 to 10.'
 
     def update_node(self, node_id: int, properties: dict[str, Any], valid_time: str | datetime | date | None = ..., provenance: Source | None = ...) -> dict[str, Any]:
         'Merge properties into a node. The old values stay true for earlier times.'
@@ -325,8 +494,17 @@ class Operations:
     def update_plan(self, plan_id: int, title: str | None = ..., goal: str | None = ..., context: str | None = ..., status: Literal['draft', 'active', 'completed', 'archived'] | None = ..., external_ref: str | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Change the given fields of a plan.'
 
+    def update_project(self, project_id: int, name: str | None = ..., description: str | None = ..., project_type: Literal['personal', 'work', 'learning', 'development', 'infrastructure', 'template', 'product', 'marketing', 'finance', 'documentation', 'development-environment', 'third-party-library', 'open-source'] | None = ..., status: Literal['active', 'archived', 'completed'] | None = ..., repo_name: str | None = ..., last_encoding_point: str | None = ..., notes: str | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Change the given fields of a project. An empty string clears `repo_name`, `last_encoding_point` or `notes`.'
+
+    def update_skill(self, skill_id: int, name: str | None = ..., description: str | None = ..., content: str | None = ..., license: str | None = ..., compatibility: str | None = ..., allowed_tools: list[str] | None = ..., metadata: dict[str, Any] | None = ..., tags: list[str] | None = ..., importance: int | None = ..., project_id: int | None = ..., about: str | list[str] | None = ..., folder: str | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
+        'Change the given fields of a skill. An empty string clears `about` or `folder`.'
+
     def update_task(self, task_id: int, title: str | None = ..., description: str | None = ..., priority: Literal['P0', 'P1', 'P2', 'P3'] | None = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         "Change a task's text or priority. Its state changes through claim_task and transition_task."
+
+    def update_user_notes(self, user_notes: str) -> dict[str, Any]:
+        'Replace the notes about the user. Only they can read them.'
 
     def user_add(self, name: str, role: Literal['admin', 'editor', 'member'] = ..., access: Literal['none', 'read', 'personal', 'contribute'] | None = ..., email: str | None = ...) -> dict[str, Any]:
         'Add a user to this workspace. Their account is made if there is none of that name.'

@@ -39,7 +39,8 @@ def discover_tools(dispatcher: Dispatcher, area: str | None = None) -> Json:
 def describe_tool(dispatcher: Dispatcher, name: str) -> Json:
     """Show a tool's arguments."""
     found = dispatcher.operation(name)
-    return {"name": name, "description": found.description, "writes": found.writes, "arguments": found.arguments.schema}
+    schema = found.arguments.schema_for(dispatcher.offer()[name])
+    return {"name": name, "description": found.description, "writes": found.writes, "arguments": schema}
 
 
 @meta_tool(writes=True)
