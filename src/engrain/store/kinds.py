@@ -115,9 +115,12 @@ class Proposal(Kind):
     operation: str
     changes: list[Json]
     """In order. Each has `action` (the Writer method, or `create` for a pending record), `id` and `arguments`."""
+    touches: list[int] = []
+    """The changed records, the ends of changed links, and the folders that it moves things to."""
 
     def facets(self) -> Iterator[tuple[str, object]]:
-        return (("changes", change["id"]) for change in self.changes)
+        yield from (("changes", change["id"]) for change in self.changes)
+        yield from (("touches", touched_id) for touched_id in self.touches)
 
 
 def fields_of(record: Record) -> Kind:

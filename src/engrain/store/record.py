@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple
 from engrain.store.caller import Scope
 
 Json = dict[str, Any]
-Review = Literal["approved", "pending", "rejected"]
+Review = Literal["approved", "pending", "rejected", "applied", "withdrawn", "replaced"]
+"""The last three are states of a closed proposal."""
 Action = Literal["create", "update", "correct", "end", "restore", "delete", "approve", "share"]
 IMPLIED = {"implied": True}
 """The note on a version that a save made just by naming the record. It is only a name, so search leaves it out."""

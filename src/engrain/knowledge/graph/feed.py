@@ -14,7 +14,7 @@ from engrain.store.record import Json
 from engrain.times import FOREVER, When
 
 _CURSOR = re.compile(r"(-?[0-9]{1,18})_([0-9]{1,18})_([0-9]{1,9})")
-_CHANGE_TYPES = {"create": "created", "end": "retracted", "delete": "deleted"}
+_CHANGE_TYPES = {"create": "created", "approve": "created", "end": "retracted", "delete": "deleted"}
 
 
 @operation("graph")
