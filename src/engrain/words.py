@@ -44,9 +44,8 @@ def terms(text: str) -> list[str]:
 
 def telling_terms(text: str) -> list[str]:
     """The terms without stop words, unless there are no others."""
-    chunks = _CHUNK.findall(fold(text))
-    telling = [term for chunk in chunks for term in _chunk_terms(chunk) if term not in _stop_terms()]
-    return telling or terms(text)
+    every, stop = terms(text), _stop_terms()
+    return [term for term in every if term not in stop] or every
 
 
 def identifiers(text: str) -> list[str]:
@@ -58,6 +57,7 @@ def identifiers(text: str) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=1024)
 def normal_name(name: str) -> str:
     """The form in which names are compared: "The Customers" and "customer" are one, "C" and "C++" are two."""
     parts = re.findall(r"(?:[^\W_]|[\u0900-\u0e7f])+[+#]*", fold(name).casefold().replace("'", ""))
@@ -69,6 +69,8 @@ def normal_name(name: str) -> str:
 
 
 def _singular(word: str) -> str:
+    if word[-1] not in "es":
+        return word
     # "ie" and "y" are made one so that both "policies" and "cookies" meet their singulars; likewise "caches", "boxes".
     word = re.sub(r"(?<=\w\w)ies?$", "y", word)
     word = re.sub(r"(ss|x|ch|sh|us)es?$", r"\1", word)

@@ -1,8 +1,8 @@
 """What a new memory resembles. Similarity only suggests and links; it never merges or supersedes."""
 
-import difflib
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from engrain import words
@@ -25,6 +25,7 @@ _SAME_SUBJECT = 0.75
 _NEAR_DUPLICATE = 0.9
 _LOOKED_AT = 10
 _SHOWN = 5
+_SWAPPED_TERMS = 3
 _NEGATION = re.compile(r"\b(?:not|no|never|without|cannot|avoids?|stop(?:ped)?|disabled?|forbidden)\b|n['’]t\b", re.I)
 
 
@@ -50,13 +51,15 @@ def find_similar(ctx: Context, db: Reader, memory: Memory, embedded: Embedded | 
     for record, closeness in ctx.search.neighbours(
         db, memory.content, embedded, Query((Memory.kind_name,)), _LOOKED_AT
     ):
-        if record.id == but or closeness < _RELATED:
+        if closeness < _RELATED or len(found) == max(_SHOWN, ctx.settings.auto_links):
+            break
+        if record.id == but:
             continue
         if record.valid_to > db.now:
             found.append(Similar(record, closeness, _relation(memory.content, Memory.of(record).content, closeness)))
         elif closeness >= _NEAR_DUPLICATE:
             found.append(Similar(record, closeness, "obsolete"))
-    return found[:_SHOWN]
+    return found
 
 
 def link_related(ctx: Context, tx: Writer, record: Record, similar: list[Similar]) -> list[int]:
@@ -100,12 +103,17 @@ def relink(ctx: Context, record: Record) -> list[int]:
 
 def _relation(new: str, old: str, closeness: float) -> Relation:
     """Two notes on one subject may conflict if one is negated, or if they differ in just a number or a few words."""
-    ours, theirs = (words.telling_terms(_NEGATION.sub(" ", text)) for text in (new, old))
-    matcher = difflib.SequenceMatcher(None, ours, theirs, autojunk=False)
-    swapped = any(tag == "replace" for tag, *_ in matcher.get_opcodes()) and matcher.ratio() >= 0.5
-    numbers = [{term for term in terms if any(map(str.isdigit, term))} for terms in (ours, theirs)]
-    renumbered = numbers[0] - numbers[1] and numbers[1] - numbers[0]
+    ours, theirs = _terms(new), _terms(old)
+    differing = (ours - theirs, theirs - ours)
+    swapped = all(differing) and max(map(len, differing)) <= min(_SWAPPED_TERMS, len(ours & theirs))
+    same_subject = closeness >= _SAME_SUBJECT and len(ours & theirs) >= min(map(len, differing))
+    renumbered = all(any(term[0].isdigit() for term in terms) for terms in differing)
     negated = bool(_NEGATION.search(new)) != bool(_NEGATION.search(old))
-    if swapped or (closeness >= _SAME_SUBJECT and (renumbered or negated)):
+    if swapped or (same_subject and (renumbered or negated)):
         return "possible_contradiction"
     return "near_duplicate" if closeness >= _NEAR_DUPLICATE else "related"
+
+
+@lru_cache(maxsize=8)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(words.telling_terms(_NEGATION.sub(" ", text)))

@@ -56,7 +56,7 @@ class SearchEngine:
         load = (lambda: Reranker(settings.rerank_model, settings.model_dir)) if switched_on else None
         self.reranker = Loading("reranker", load, patience and patience / 3)
         self._deadline = settings.rerank_deadline
-        self._eligible = EligibleCache()
+        self.eligible = EligibleCache()
         self._keywords = Keywords()
 
     def warm_up(self) -> None:
@@ -80,7 +80,7 @@ class SearchEngine:
         reranker = self.reranker.get() if rerank else None
         notes = [] if embedded else [f"Keywords only. {self.vectors.loading.why_not()}"]
         with read() as db:
-            eligible = self._eligible.get(db, query)
+            eligible = self.eligible.get(db, query)
             if not len(eligible):
                 return Found([], " ".join(notes) or None)
             if embedded and self.vectors.incomplete(db, embedded[0]):
@@ -105,7 +105,7 @@ class SearchEngine:
 
         Without a vector, the share of keywords stands in for closeness.
         """
-        eligible = self._eligible.get(db, replace(query, validity="any"))
+        eligible = self.eligible.get(db, replace(query, validity="any"))
         if not len(eligible):
             return []
         if embedded:
