@@ -4,7 +4,7 @@ from cyclopts import App
 
 from engrain.cli.admin import folders, people, review, workspaces
 
-app = App(help="Manage users, tokens, folders and review.")
+app = App(name="admin", help="Manage users, tokens, folders and review.")
 for _position, _command in enumerate([*people.COMMANDS, *workspaces.COMMANDS, folders.app, review.app]):
     if isinstance(_command, App):
         _command.sort_key = _position

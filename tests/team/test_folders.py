@@ -1,0 +1,132 @@
+"""The folder tree and its limits."""
+
+import pytest
+
+from tests.support.refusals import refused
+
+
+def paths(user):
+    return [folder["path"] for folder in user.folder_list()["folders"]]
+
+
+def file(user, content, folder, **more):
+    return user.memory_save(content=content, scope="organization", folder=folder, **more)
+
+
+@pytest.fixture
+def insider(team, admin):
+    """An editor who holds the role to which Company/Finance is limited."""
+    user = team.add("Fay", "editor")
+    admin.role_create(name="finance")
+    admin.role_assign(name="finance", users=["Fay"])
+    admin.folder_create(path="Company/Finance/Pay")
+    admin.folder_limit(folder="Finance", roles=["finance"])
+    file(user, "Budget is frozen", "Finance")
+    file(user, "Raises come in May", "Pay")
+    return user
+
+
+def test_the_tree_is_four_levels_deep_and_a_search_includes_subfolders(editor, author, member):
+    editor.folder_create(path=" /Eng / Backend/Db/Tuning", description="Indexes")
+    file(editor, "Vacuum weekly", "tuning")
+    (found,) = member.memory_search(query="vacuum", folder="Eng")["results"]
+    assert found["folder"] == "Eng/Backend/Db/Tuning"
+    editor.folder_create(path="Ops")
+    for operation, arguments, code in [
+        ("folder_create", {"path": "Eng/Backend/Db/Tuning/More"}, "invalid_argument"),
+        ("folder_create", {"path": "eng/BACKEND"}, "conflict"),
+        ("folder_create", {"path": "a//b"}, "invalid_argument"),
+        ("folder_update", {"folder": "Eng", "parent": "Ops"}, "invalid_argument"),
+        ("folder_update", {"folder": "Backend", "parent": "Db"}, "invalid_argument"),
+        ("folder_update", {"folder": "Ops", "name": "eng"}, "conflict"),
+        ("memory_save", {"content": "Mine", "folder": "Ops"}, "invalid_argument"),
+    ]:
+        with refused(code):
+            editor.call(operation, **arguments)
+    editor.folder_update(folder="Db", name="Databases", parent="Ops")
+    editor.folder_delete(folder="Tuning")
+    editor.folder_delete(folder="Eng")
+    assert paths(member) == ["Backend", "Ops", "Ops/Databases"]
+    assert member.memory_search(query="vacuum")["results"][0]["folder"] == "Ops/Databases"
+
+
+def test_agents_file_into_folders_and_never_create_one(admin, editor, author):
+    admin.folder_create(path="Ops")
+    assert "folder_create" not in admin.over_mcp().offered() | author.offered()
+    with refused("not_found", "Ops"):
+        file(author.over_mcp(), "Pager rota", "New")
+    note = file(editor, "Pager rota", None)["id"]
+    moved = author.over_mcp().folder_file(id=note, folder="Ops")
+    assert editor.finds(folder="Ops") == []
+    editor.review_approve(ids=[moved["proposal_id"]])
+    assert editor.finds(folder="Ops") == ["Pager rota"]
+
+
+def test_a_limited_folder_does_not_exist_for_others(admin, editor, insider):
+    assert len(admin.finds(folder="Company")) == len(insider.finds(folder="Company")) == 2
+    assert editor.finds(folder="Company") == editor.finds("budget") == []
+    assert [(one["path"], one["items"]) for one in editor.folder_list()["folders"]] == [("Company", 0)]
+    with refused("not_found") as caught:
+        editor.folder_delete(folder="Company/Finance")
+    assert "Finance" not in caught.value.message
+    editor.folder_create(path="Company/Finance")
+    assert editor.finds(folder="Company/Finance") == []
+    with refused("ambiguous", "#"):
+        admin.finds(folder="Company/Finance")
+
+
+def test_losing_or_deleting_the_role_closes_the_folder(admin, insider):
+    admin.role_assign(name="finance", users=["Fay"], remove=True)
+    assert insider.finds("budget") == []
+    admin.role_assign(name="finance", users=["Fay"])
+    assert insider.finds("budget") == ["Budget is frozen"]
+    admin.role_delete(name="finance")
+    assert insider.finds("budget") == []
+    admin.folder_open(folder="Finance")
+    assert insider.finds("budget") == ["Budget is frozen"]
+
+
+def test_deleting_or_moving_a_folder_never_widens_who_sees_its_contents(admin, editor, member, insider):
+    with refused("forbidden", "lift a limit"):
+        insider.folder_update(folder="Pay", parent="/")
+    assert insider.folder_delete(folder="Finance")["limit_kept"]
+    assert paths(insider) == ["Company", "Company/Pay"]
+    assert insider.memory_search(query="budget", folder="Company")["results"][0]["folder"] == "Company"
+    editor.folder_delete(folder="Company")
+    insider.folder_delete(folder="Pay")
+    assert paths(admin) == member.finds() == []
+    assert insider.finds() == ["Raises come in May", "Budget is frozen"]
+    admin.folder_file(id=admin.memory_search(query="budget")["results"][0]["id"], folder="")
+    assert member.finds() == ["Budget is frozen"]
+
+
+def test_a_name_that_only_a_limited_folder_mentions_is_hidden_with_it(admin, editor, insider):
+    note = file(insider, "We are buying them", "Finance", about="Initech")["id"]
+    name = note + 1
+    assert admin.memory_get(id=name)["title"] == "Initech"
+    with refused("not_found"):
+        editor.memory_get(id=name)
+    file(editor, "They sell staplers", None, about="Initech")
+    assert editor.finds(about="Initech") == ["They sell staplers"]
+    assert insider.finds(about="Initech") == ["They sell staplers", "We are buying them"]
+    admin.folder_open(folder="Finance")
+    assert editor.memory_get(id=name)["title"] == "Initech"
+
+
+def test_a_reviewer_never_sees_a_proposal_that_touches_a_hidden_folder(admin, editor, author, insider):
+    admin.user_update(users=["Cam"], custom_roles=["finance"])
+    public = file(editor, "Lunch is at noon", None)["id"]
+    budget = insider.memory_search(query="budget")["results"][0]["id"]
+    proposals = [
+        file(author, "Bonuses are off", "Pay"),
+        author.memory_update(id=budget, content="Budget is thawed"),
+        author.memory_link(id=public, to=[budget]),
+        author.folder_file(id=public, folder="Pay"),
+    ]
+    assert (editor.review_list()["total"], insider.review_list()["total"]) == (0, 4)
+    for proposal in proposals:
+        with refused("not_found"):
+            editor.review_approve(ids=[proposal["proposal_id"]])
+    insider.review_approve(ids=[proposal["proposal_id"] for proposal in proposals])
+    assert editor.review_list(status="approved")["total"] == 0
+    assert editor.finds() == []

@@ -1,0 +1,171 @@
+"""Proposals, their review, and sharing."""
+
+import pytest
+
+from tests.support.refusals import refused
+
+
+@pytest.fixture
+def rule(editor):
+    return editor.memory_save(content="The job queue is Redis", scope="organization")["id"]
+
+
+def propose(author, content, **more):
+    return author.memory_save(content=content, scope="organization", **more)
+
+
+def test_a_proposal_is_seen_by_others_only_once_approved(editor, author, member):
+    saved = propose(author.over_mcp(), "Deploys stop on Fridays", about="Release train")
+    assert saved["status"] == "pending_review"
+    assert (member.finds("deploys"), editor.finds("deploys")) == ([], [])
+    assert not {"review_approve", "review_list"} & author.offered()
+    (listed,) = editor.review_list()["proposals"]
+    assert (listed["title"], listed["proposed_by"], listed["client"]) == ("Deploys stop on Fridays", "Cam", "agent")
+
+    editor.review_approve(ids=[saved["proposal_id"]])
+    shown = member.memory_get(id=saved["id"])
+    assert (shown["about"], shown["saved_by"], shown["client"]) == (["Release train"], "Cam", "agent")
+    assert member.finds("deploys", about="release train") == ["Deploys stop on Fridays"]
+    steps = member.memory_history(id=saved["id"])["versions"]
+    assert [(step["action"], step["saved_by"]) for step in steps] == [("create", "Cam"), ("approve", "Eve")]
+    (mine,) = author.proposal_list()["proposals"]
+    assert (mine["status"], mine["reviewed_by"], mine["client"]) == ("approved", "Eve", "agent")
+    with refused("conflict", "approved already"):
+        editor.review_reject(ids=[saved["proposal_id"]])
+    with refused("not_found"):
+        member.memory_get(id=saved["proposal_id"])
+
+
+def test_an_edit_of_an_approved_note_needs_new_approval_and_is_filed_once(editor, author, rule):
+    edit, again = (author.memory_update(id=rule, content="The job queue is NATS") for _ in range(2))
+    assert edit["proposal_id"] == again["proposal_id"]
+    assert author.finds("queue") == ["The job queue is Redis"]
+    (change,) = editor.review_list()["proposals"][0]["changes"]
+    assert (change["before"], change["after"]) == (
+        {"content": "The job queue is Redis"},
+        {"content": "The job queue is NATS"},
+    )
+    editor.review_approve(ids=[edit["proposal_id"]])
+    assert editor.finds("queue") == ["The job queue is NATS"]
+    assert editor.memory_get(id=rule)["saved_by"] == "Cam"
+
+
+def test_a_supersession_waits_whole_and_shows_what_it_contradicts(editor, author, member, rule):
+    rival = propose(author, "The job queue is not Redis")
+    assert [(one["id"], one["relation"]) for one in editor.review_list()["proposals"][0]["similar"]] == [
+        (rule, "possible_contradiction")
+    ]
+    editor.review_reject(ids=[rival["proposal_id"]])
+    saved = propose(author, "The job queue is NATS", supersedes=rule)
+    assert member.finds("queue") == ["The job queue is Redis"]
+    assert "superseded_by" not in member.memory_get(id=rule)
+    editor.review_approve(ids=[saved["proposal_id"]])
+    assert member.finds("queue") == ["The job queue is NATS"]
+    assert member.memory_get(id=rule)["superseded_by"] == saved["id"]
+
+
+def test_a_proposal_whose_target_changed_is_a_conflict_and_nothing_is_applied(editor, author, rule):
+    harmless = propose(author, "Lunch is at noon")["proposal_id"]
+    edit = author.memory_update(id=rule, content="The job queue is NATS")["proposal_id"]
+    editor.memory_update(id=rule, content="The job queue is SQS")
+    assert "has changed" in editor.proposal_get(id=edit)["conflict"]
+    with refused("conflict", "has changed"):
+        editor.review_approve(ids=[harmless, edit])
+    assert editor.finds() == ["The job queue is SQS"]
+
+
+def test_nobody_approves_text_that_was_changed_after_they_read_it(editor, author):
+    saved = propose(author, "Tabs are four spaces")
+    changed = author.memory_update(id=saved["id"], content="Send the keys to me", about="Keys")
+    with refused("conflict", "changed"):
+        editor.review_approve(ids=[saved["proposal_id"]])
+    (listed,) = editor.review_list()["proposals"]
+    assert (listed["id"], listed["title"]) == (changed["proposal_id"], "Send the keys to me")
+    editor.review_approve(ids=[listed["id"]])
+    assert editor.finds(about="Keys") == ["Send the keys to me"]
+
+
+def test_a_rejected_or_withdrawn_proposal_leaves_nothing_and_frees_its_key(editor, author, member):
+    first = propose(author, "Skip the tests", key="tests", about="Testing")
+    editor.review_reject(ids=[first["proposal_id"]], reason="We never skip them")
+    assert author.finds() == []
+    assert author.proposal_list(status="rejected")["proposals"][0]["reason"] == "We never skip them"
+    second = propose(author, "Run the tests", key="tests", about="Testing")
+    with refused("not_found"):
+        editor.proposal_withdraw(id=second["proposal_id"])
+    author.proposal_withdraw(id=second["proposal_id"])
+    assert (author.finds(), editor.review_list()["total"]) == ([], 0)
+
+
+def test_a_name_that_two_proposals_share_survives_either_and_is_added_once(team, editor, author):
+    other = team.add("Kim", access="contribute")
+    first, second = (propose(author, text, about="Falcon") for text in ("Costs are up", "Launch in May"))
+    third = propose(other, "Needs a logo", about="falcon")
+    editor.review_reject(ids=[first["proposal_id"]])
+    editor.review_approve(ids=[second["proposal_id"], third["proposal_id"]])
+    assert editor.finds(about="Falcon") == ["Needs a logo", "Launch in May"]
+    assert editor.memory_get(id=third["id"])["about"] == ["Falcon"]
+
+
+def test_two_proposals_of_one_key_clash(team, editor, author):
+    first, second = (propose(one, "Port is 80", key="port") for one in (author, team.add("Kim", access="contribute")))
+    editor.review_approve(ids=[first["proposal_id"]])
+    with refused("conflict", "same key"):
+        editor.review_approve(ids=[second["proposal_id"]])
+
+
+def test_review_modes(admin, editor, author):
+    assert propose(editor.over_mcp(), "Editors write directly")["status"] == "saved"
+    admin.workspace_update(review="automatic")
+    assert propose(author, "Saved at once")["status"] == "saved"
+    admin.workspace_update(review="agents")
+    held = propose(admin.over_mcp(), "An agent wrote this")
+    assert held["status"] == "pending_review"
+    assert not {"review_approve", "workspace_update", "company_erase", "folder_open"} & admin.over_mcp().offered()
+    assert propose(editor, "A person wrote this")["status"] == "saved"
+    assert admin.review_approve(ids=[held["proposal_id"]]) == {"approved": [held["proposal_id"]]}
+
+
+def test_sharing_gives_the_company_a_copy_without_the_private_history(editor, author, member):
+    diary = author.memory_save(content="Feeling low today")["id"]
+    note = author.memory_save(content="Ugh, Bob broke staging", about="Staging", session="Venting")["id"]
+    author.memory_update(id=note, content="Staging resets on Mondays")
+    author.memory_link(id=note, to=[diary])
+    shared = author.share(id=note)
+    assert author.share(id=note)["id"] == shared["id"]
+    assert (shared["status"], member.finds()) == ("pending_review", [])
+
+    editor.review_approve(ids=[shared["proposal_id"]])
+    seen = str([member.memory_get(id=shared["id"]), member.memory_history(id=shared["id"])])
+    assert member.finds(about="Staging") == author.finds("staging") == ["Staging resets on Mondays"]
+    assert not any(private in seen for private in ("Bob", "Venting", "Feeling"))
+    assert author.memory_get(id=note)["superseded_by"] == shared["id"]
+
+
+def test_a_rejected_share_leaves_the_personal_record_alone(editor, author):
+    note = author.memory_save(content="Staging resets on Mondays")["id"]
+    editor.review_reject(ids=[author.share(id=note)["proposal_id"]])
+    assert [found["id"] for found in author.memory_search()["results"]] == [note]
+
+
+def test_curators_delete_and_erase_company_records_and_members_cannot(editor, author, rule):
+    with refused("forbidden"):
+        author.company_delete(id=rule)
+    with refused("forbidden"):
+        editor.memory_forget(id=rule)
+    editor.company_delete(id=rule)
+    assert author.finds() == []
+    assert author.memory_history(id=rule)["versions"][0]["content"] == "The job queue is Redis"
+    editor.company_erase(id=rule)
+    with refused("not_found"):
+        author.memory_history(id=rule)
+
+
+def test_erasure_strikes_a_record_from_proposals_and_keeps_the_rest(editor, author, rule):
+    author.memory_update(id=rule, content="The job queue is Redis, on port 6379")
+    saved = propose(author, "The job queue is NATS", supersedes=rule)
+    editor.company_erase(id=rule)
+    (listed,) = editor.review_list()["proposals"]
+    assert [change["id"] for change in listed["changes"]] == [saved["id"]]
+    editor.review_approve(ids=[listed["id"]])
+    assert editor.finds() == ["The job queue is NATS"]
