@@ -35,6 +35,9 @@ class Operations:
     def company_erase(self, id: int) -> dict[str, Any]:
         'Erase a company record of any kind for good, with its history.'
 
+    def confirm(self, item: str, anchors: list[str] | None = ..., note: str = ...) -> dict[str, Any]:
+        'Say that a stale entry, page or memory is still true of the code as it is now. The item is not edited.'
+
     def create_code_artifact(self, title: str, description: str, code: str, language: str, tags: list[str] | None = ..., project_id: int | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Store up to 50,000 characters of code. memory_search finds it by its content.'
 
@@ -118,6 +121,9 @@ class Operations:
 
     def entity_merge(self, entity: str, into: str) -> dict[str, Any]:
         'Merge one entity into another, which takes over its links and keeps its name as an alias.'
+
+    def entry_erase(self, slug: str, project: str | None = ...) -> dict[str, Any]:
+        'Erase a log entry that should never have been written. Sync does not bring it back.'
 
     def entry_get(self, slug: str, project: str | None = ...) -> dict[str, Any]:
         'Read one decision log entry in full.'
@@ -296,8 +302,20 @@ class Operations:
     def list_skills(self, project_id: int | None = ..., tags: list[str] | None = ..., importance_threshold: int | None = ..., *, scope: Literal['personal', 'organization'] | None = ..., limit: int | None = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List skills without their content, newest first.'
 
+    def log(self, title: str, why: str, kind: Literal['decision', 'dead-end', 'bug-cause', 'constraint'] = ..., rejected: list[str | dict[str, str]] | None = ..., anchors: list[str] | None = ..., supersedes: str | list[str] | None = ...) -> dict[str, Any]:
+        'Record in this repository what a diff cannot show. End the commit message with the returned `trailer`.'
+
+    def log_erase(self, slug: str) -> dict[str, Any]:
+        'Erase a log entry that should never have been written, from the store and from this checkout.'
+
+    def log_read(self, slug: str | None = ..., limit: int = ..., offset: int = ...) -> dict[str, Any]:
+        "List this repository's log entries that still stand, newest first, or read any one in full."
+
     def mark_memory_obsolete(self, memory_id: int, reason: str, superseded_by: int | None = ...) -> dict[str, Any]:
         'Mark a memory as no longer true. It leaves queries, and stays readable by its id.'
+
+    def memory_anchor(self, id: int, anchors: list[str]) -> dict[str, Any]:
+        'Tie a memory to code in this repository, so that recall marks it `stale` when that code changes.'
 
     def memory_erase_all(self, confirm: bool) -> dict[str, Any]:
         'Erase all your personal memory in this workspace for good. It works at any level, and with memory switched off.'
@@ -335,6 +353,18 @@ class Operations:
     def memory_update(self, id: int, content: str | None = ..., title: str | None = ..., kind: Literal['fact', 'preference', 'decision', 'note'] | None = ..., tags: list[str] | None = ..., about: str | list[str] | None = ..., folder: str | None = ..., project: str | list[str] | None = ..., session: str | None = ..., context: str | None = ..., keywords: list[str] | None = ..., importance: int | None = ..., confidence: float | None = ..., valid_from: str | datetime | date | None = ..., valid_to: str | datetime | date | None = ..., correct: bool = ..., version: int | None = ...) -> dict[str, Any]:
         'Change the given fields of a memory. The old text stays true for earlier dates.'
 
+    def mirror_anchor(self, repository: str, id: int, anchors: list[str], commit: str = ...) -> dict[str, Any]:
+        'Used by memory_anchor: keep the anchors that a checkout has made for a memory.'
+
+    def mirror_anchored(self, repository: str, ids: list[int] | None = ..., after_id: int = ...) -> dict[str, Any]:
+        'Used by stale: the memories that are anchored in a repository.'
+
+    def mirror_pull(self, repository: str, cursor: str = ..., after_id: int = ...) -> dict[str, Any]:
+        "Used by sync: a repository's approved entries and pages that changed since `cursor`."
+
+    def mirror_push(self, repository: str, items: list[dict[str, Any]], name: str | None = ..., embed: bool = ...) -> dict[str, Any]:
+        'Used by sync: take in entries, confirmations and pages from a checkout. Each is submitted once, by key.'
+
     def page_get(self, name: str, project: str | None = ...) -> dict[str, Any]:
         'Read the shared version of a wiki page. In a checkout, use wiki_read.'
 
@@ -343,6 +373,9 @@ class Operations:
 
     def profile_get(self) -> dict[str, Any]:
         'Your strong preferences and your latest session summaries, which open a conversation.'
+
+    def promote(self, slug: str, page: Literal['invariants', 'gotchas'] | None = ..., lesson: str | None = ...) -> dict[str, Any]:
+        'Carry a lasting lesson from a log entry to the wiki, linked back to the entry.'
 
     def proposal_get(self, id: int, offset: int = ...) -> dict[str, Any]:
         "Read one of your proposals or, as a reviewer, anyone's. `next_offset` leads to the rest of a long one."
@@ -427,6 +460,12 @@ class Operations:
 
     def skills_list(self, query: str = ..., folder: str | None = ..., project: str | None = ..., scope: Literal['personal', 'organization'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List the stored skills (procedures), newest first or by a query. Read one with skill_get.'
+
+    def stale(self, limit: int = ...) -> dict[str, Any]:
+        "List this repository's entries, pages and anchored memories whose code has changed or gone."
+
+    def sync(self, check: bool = ..., adopt: bool = ...) -> dict[str, Any]:
+        "Bring the store and this repository's .engrain/ folder into step, and report what still differs."
 
     def token_create(self, name: str = ..., days: float = ..., limits: list[str] | None = ..., user: str | None = ...) -> dict[str, Any]:
         'Make an API token for yourself. It is shown once.'
@@ -526,6 +565,24 @@ class Operations:
 
     def whoami(self) -> dict[str, Any]:
         'Show who you are signed in as, your workspace, and what you may do there.'
+
+    def why(self, path: str, line: int | None = ...) -> dict[str, Any]:
+        'Find the recorded reasons behind a file or line of this repository, before you change it.'
+
+    def wiki_bootstrap(self, sha: str | None = ...) -> dict[str, Any]:
+        "Draft the wiki's index and file map from git and the tree, and list what remains for you to write."
+
+    def wiki_list(self) -> dict[str, Any]:
+        "List this repository's wiki pages, each with the paths that it covers."
+
+    def wiki_read(self, name: str = ..., offset: int = ...) -> dict[str, Any]:
+        "Read a page of this repository's wiki. A long one goes on at `next_offset`."
+
+    def wiki_refresh(self, sha: str | None = ..., done: bool = ...) -> dict[str, Any]:
+        'List the wiki pages that commits since the baseline touch, and new areas that no page covers.'
+
+    def wiki_write(self, name: str, content: str, title: str | None = ..., covers: list[str] | None = ...) -> dict[str, Any]:
+        "Write or replace a page of this repository's wiki. Say what the code is; reasons belong in the log."
 
     def workspace_create(self, name: str) -> dict[str, Any]:
         'Create a workspace, with you as its admin. Workspaces share nothing but accounts.'

@@ -107,6 +107,12 @@ def signature(folder: Folder, places: tuple[str, ...] = (LOG, WIKI)) -> str:
     return f"{len(seen)}-{zlib.crc32(ascii(seen).encode()):08x}"
 
 
+def listing(folder: Folder) -> str:
+    """Changes when git adds, removes or replaces a file. Unlike `signature`, it costs the same for any number."""
+    paths = (folder.path(place) for place in (LOG, WIKI))
+    return str([os.lstat(path).st_mtime_ns if os.path.lexists(path) else 0 for path in paths])
+
+
 def read_state(folder: Folder) -> Item:
     """The last sync: `synced_at`, the `signature` of the files then, and `error` if it failed. Empty if none."""
     try:

@@ -1,7 +1,7 @@
 """Finds a repository's `.engrain/` folder, and reads and writes in it without trusting what a clone put there."""
 
 # pathlib is too slow to import here.
-# ruff: noqa: PTH100, PTH103, PTH105, PTH108, PTH118, PTH120, PTH123, PTH202
+# ruff: noqa: PTH100, PTH103, PTH105, PTH108, PTH112, PTH118, PTH120, PTH123, PTH202
 from __future__ import annotations
 
 import os
@@ -19,6 +19,7 @@ NAME = ".engrain"
 CONFIG, LOG, WIKI, CACHE = "config.toml", "log", "wiki", "cache"
 MAX_FILE_BYTES = 512 * 1024
 MAX_CACHE_BYTES = 256 * 2**20
+_WINDOWS_JUNCTION = 0xA0000003
 PROJECT_KEY = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 COMMIT = r"[0-9a-f]{7,64}"
 _SETTINGS = {
@@ -52,7 +53,7 @@ class Folder:
         *folders, last = [NAME, *name.split("/")]
         for folder in folders:
             path = os.path.join(path, folder)
-            if os.path.realpath(path) != os.path.join(os.path.realpath(os.path.dirname(path)), folder):
+            if _is_link(path):
                 raise Invalid(f"{NAME}/{name} lies behind a link. Replace the link with a real folder.")
         return os.path.join(path, last)
 
@@ -95,15 +96,30 @@ class Folder:
         except OSError as error:
             raise Invalid(f"Cannot read {NAME}/{name}: {error.strerror}. Check its permissions.") from None
 
-    def write(self, name: str, text: str) -> None:
-        """Replace a file in one step. The draft is made in the cache, so git never sees half a file."""
-        path, ignore = self.path(name), self.path(f"{CACHE}/.gitignore")
-        draft = self.path(f"{CACHE}/{os.urandom(8).hex()}.tmp")
+    def make_cache(self) -> None:
+        """The cache ignores itself, so it needs no line in a tracked file."""
+        ignore = self.path(f"{CACHE}/.gitignore")
         try:
             if not os.path.lexists(ignore):
                 os.makedirs(os.path.dirname(ignore), exist_ok=True)
                 with suppress(FileExistsError), open(ignore, "xb") as file:
                     file.write(b"*\n")
+        except OSError as error:
+            raise Unavailable(f"Cannot make {NAME}/{CACHE}: {error.strerror}. Check the folder and the disk.") from None
+
+    def check_writable(self, name: str) -> None:
+        """Refuse now what `write` would refuse, before the store takes its half of a change."""
+        self.make_cache()
+        parent = os.path.dirname(self.path(name))
+        place = parent if os.path.lexists(parent) else os.path.dirname(parent)
+        if not os.path.isdir(place) or not os.access(place, os.W_OK):
+            raise Unavailable(f"Cannot write {NAME}/{name}. Make its folder a folder that you may write to.")
+
+    def write(self, name: str, text: str) -> None:
+        """Replace a file in one step. The draft is made in the cache, so git never sees half a file."""
+        path, draft = self.path(name), self.path(f"{CACHE}/{os.urandom(8).hex()}.tmp")
+        self.make_cache()
+        try:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(draft, "xb") as file:
                 file.write(text.encode(errors="replace"))
@@ -129,6 +145,14 @@ def decode(data: bytes) -> str:
     from engrain import text  # slow to import, and rarely needed
 
     return text.decode(data)
+
+
+def _is_link(path: str) -> bool:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _WINDOWS_JUNCTION
 
 
 def _name(file: os.DirEntry[str]) -> str:

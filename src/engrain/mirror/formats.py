@@ -37,7 +37,8 @@ def digest(value: object) -> str:
 
 def checksum(item: Item) -> str:
     """Of what a log file or page says. Line ends, wrapping and unknown fields do not count."""
-    said = [item.get(name, "") for name in (*_HEAD, "title", "why", "content")]
+    names = ("title", "content") if "name" in item else (*_HEAD, "title", "why")
+    said = [item[name] for name in names]
     said += [text for one in item.get("rejected", ()) for text in (one["option"], one["reason"])]
     said += [*item.get("supersedes", ()), *map(anchors.render, item["anchors"])]
     return digest([" ".join(text.split()) for text in said])[:32]

@@ -1,0 +1,212 @@
+"""The decision log, the way from code to its reasons, and the mirror."""
+
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from engrain.cli.shared import AsJson, embed_everything, opened, run, show, warn
+from engrain.errors import Invalid
+
+Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
+Anchors = Annotated[list[str] | None, Parameter(name=("--anchor", "--anchors"))]
+_WHERE_IT_IS = {
+    "pending_review": "It was sent to the server for review.",
+    "local": "Your access level keeps it out of the store, so it reaches others through git.",
+}
+_DIFFERENCES = {
+    "not_in_store": "Not in the store yet",
+    "not_mirrored": "In the store but not mirrored yet",
+    "pages_differ": "Differs from the shared page",
+    "edited": "Edited after it was written",
+    "erased_but_present": "Erased, but its file is still here",
+    "pending_review": "Waiting for review",
+    "cached": "In the cache only, until git brings it",
+}
+
+
+def log(
+    *,
+    title: Text | None = None,
+    why: Text | None = None,
+    kind: str | None = None,
+    rejected: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None,
+    anchors: Anchors = None,
+    supersedes: list[str] | None = None,
+    read: str | None = None,
+    erase: str | None = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a decision, dead end, bug cause or constraint. With no options, list the entries that stand.
+
+    Args:
+        title: What was decided or learned, in one line.
+        why: The reason, which the diff cannot show.
+        kind: decision (the default), dead-end, bug-cause or constraint.
+        rejected: "option: reason". Repeat it for several.
+        anchors: PATH or PATH:FROM-TO. Repeat it for several.
+        supersedes: Slug of the entry that this replaces.
+        read: Show the entry with this slug in full.
+        erase: For admins: erase the entry with this slug for good.
+    """
+    entry = {"kind": kind, "rejected": rejected, "anchors": anchors, "supersedes": supersedes}
+    writing = any(value is not None for value in (title, why, *entry.values()))
+    if writing + (read is not None) + (erase is not None) > 1:
+        raise Invalid("Write, --read or --erase one entry at a time.")
+    if writing:
+        show(run("log", title=title, why=why or "", **entry), as_json, written_lines)
+    elif erase is not None:
+        show(run("log_erase", slug=erase), as_json, _erased_lines)
+    else:
+        report(run("log_read", slug=read, limit=100), as_json, _entries("The log is empty."))
+
+
+def why(path: str, /, *, as_json: AsJson = False) -> None:
+    """Show the reasons behind a file or a line.
+
+    Args:
+        path: PATH, PATH:LINE or PATH:FROM-TO.
+    """
+    report(run("why", path=path), as_json, _entries("No reason is recorded for it."))
+
+
+def check(proposal: Text, /, *, exit_code: bool = False, as_json: AsJson = False) -> None:
+    """See whether a proposal runs into a rejected alternative, a dead end or a constraint.
+
+    Args:
+        proposal: What you mean to do.
+        exit_code: Exit with status 1 if it does.
+    """
+    result = run("check", proposal=proposal)
+    report(result, as_json, _entries("Nothing in the log speaks against it."))
+    _fail_if(exit_code and result["entries"])
+
+
+def stale(*, exit_code: bool = False, as_json: AsJson = False) -> None:
+    """List entries, pages and anchored memories whose code has changed or gone.
+
+    Args:
+        exit_code: Exit with status 1 if there are any, for CI.
+    """
+    result = run("stale", limit=10_000)
+    report(result, as_json, _stale_lines)
+    _fail_if(exit_code and result["entries"])
+
+
+def confirm(item: str, /, *, anchors: Anchors = None, note: Text | None = None, as_json: AsJson = False) -> None:
+    """Say that a stale item is still true of the code as it is now.
+
+    Args:
+        item: An entry's slug, a page's name or a memory's id.
+        anchors: Where the code is now, as PATH or PATH:FROM-TO. By default Engrain follows it.
+        note: What you checked.
+    """
+    show(run("confirm", item=item, anchors=anchors, note=note), as_json, written_lines)
+
+
+def promote(
+    slug: str,
+    /,
+    *,
+    page: Annotated[Literal["invariants", "gotchas"] | None, Parameter(name=("--page", "--to"))] = None,
+    lesson: Text | None = None,
+    as_json: AsJson = False,
+) -> None:
+    """Carry a lasting lesson from the log to the wiki, linked back to its entry.
+
+    Args:
+        slug: The entry.
+        page: By default invariants for a decision or constraint, and gotchas otherwise.
+        lesson: By default the entry's title and why.
+    """
+    show(run("promote", slug=slug, page=page, lesson=lesson), as_json, written_lines)
+
+
+def sync(*, check: bool = False, adopt: bool = False, exit_code: bool = False, as_json: AsJson = False) -> None:
+    """Bring the store and .engrain/ into step.
+
+    Args:
+        check: Change nothing: show what is mirrored, what differs, and log files edited after the fact.
+        adopt: Also move entries and pages that no commit holds from the cache to log/ and wiki/.
+        exit_code: Exit with status 1 unless everything is in step, for CI.
+    """
+    from engrain.catalogue.dispatch import LocalBackend
+
+    with opened() as dispatcher:
+        result = dispatcher.call("sync", {"check": check, "adopt": adopt})
+        if result.get("taken_in") and isinstance(dispatcher.backend, LocalBackend):
+            embed_everything(dispatcher.backend.runtime)
+    report(result, as_json, _sync_lines)
+    _fail_if(exit_code and not result["in_step"])
+
+
+def report(result: Any, as_json: bool, for_people: Callable[[Any], Iterator[str]]) -> None:
+    show(result, as_json, for_people)
+    for problem in () if as_json else result.get("problems", ()):
+        warn(f"Left alone: {problem['path']}. {problem['problem']}")
+
+
+def written_lines(result: Any) -> Iterator[str]:
+    if result["status"] == "duplicate":
+        yield f"{result['path']} has that already."
+    else:
+        yield f"Wrote {result['path']}" if "path" in result else f"Anchored memory {result['id']} again."
+    if "path" in result and result["status"] in _WHERE_IT_IS:
+        yield _WHERE_IT_IS[result["status"]]
+    if "trailer" in result:
+        yield f"Commit it with the change, and end the message with:\n\n    {result['trailer']}"
+
+
+def _fail_if(condition: object) -> None:
+    if condition:
+        sys.exit(1)
+
+
+def _erased_lines(result: Any) -> Iterator[str]:
+    yield f"Erased. Commit {result['path']} and the removal, so that other clones drop it too."
+    yield result["note"]
+
+
+def _entries(if_none: str) -> Callable[[Any], Iterator[str]]:
+    def lines(result: Any) -> Iterator[str]:
+        blocks = ["\n".join(_entry_lines(entry)) for entry in result["entries"]]
+        yield "\n\n".join(blocks) or if_none
+        if result.get("omitted") or result.get("next_offset"):
+            yield "\nThere are more. All that stand are in .engrain/cache/log.md."
+
+    return lines
+
+
+def _entry_lines(entry: Any) -> Iterator[str]:
+    marks = "".join(f"  [{mark}]" for mark in ("stale", "edited") if entry.get(mark))
+    yield f"{entry['title']}  ({entry['kind']}){marks}"
+    yield "  " + ", ".join(filter(None, (entry["slug"], entry.get("author"), *entry.get("anchors", ()))))
+    yield textwrap.indent(entry["why"], "  ")
+    yield from (f"  Rejected: {one['option']}: {one['reason']}" for one in entry.get("rejected", ()))
+    if "superseded_by" in entry:
+        yield f"  Superseded by {entry['superseded_by']}"
+    if "via" in entry:
+        signed = f"Commit {entry['commit'][:10]}, signature: {entry['signature']}" if "commit" in entry else "No commit"
+        yield f"  Found by: {entry['via']}. {signed}."
+
+
+def _stale_lines(result: Any) -> Iterator[str]:
+    for item in result["entries"]:
+        yield f"{item['slug']}  {item['title']}  ({item['kind']})"
+        for change in item["changes"]:
+            yield f"  {change['state']}: {change['anchor']}" + (f", now in {change['now']}" if "now" in change else "")
+    yield "\nIf one is still true: engrain confirm NAME" if result["entries"] else "Nothing is stale."
+
+
+def _sync_lines(result: Any) -> Iterator[str]:
+    synced = f"Last synced {result['synced_at'][:19]}Z." if result["synced_at"] else "Never synced."
+    yield f"{result['project']}: entries {result['entries']}, pages {result['pages']}. {synced}"
+    if "pulled" in result:
+        yield f"Pulled {result['pulled']}, took in {result['taken_in']}, submitted {result['submitted']} for review."
+    yield from (f"Adopted {path}" for path in result.get("adopted", ()))
+    for name, meaning in _DIFFERENCES.items():
+        yield from (f"{meaning}: {path}" for path in result[name])
+    if result["in_step"]:
+        yield "The mirror and the store are in step."

@@ -1,0 +1,90 @@
+"""Memories that are tied to code. Their anchors stay in the store: personal memory never goes into a repository."""
+
+import re
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import Field
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.catalogue.operation import operation
+from engrain.errors import Invalid
+from engrain.knowledge.fields import listed
+from engrain.knowledge.memory import Memory
+from engrain.mirror import anchors as anchor_format
+from engrain.mirror.folder import COMMIT
+from engrain.repo.browsing import AREA
+from engrain.repo.checkout import Checkout
+from engrain.repo.kinds import MAX_ANCHORS, ProjectKey
+from engrain.store.query import Query
+from engrain.store.record import Json, Record
+
+_BATCH = 500
+
+
+@operation(AREA, writes=True, on_checkout=True, aliases={"memory_id": "id", "anchor": "anchors"})
+def memory_anchor(dispatcher: Dispatcher, id: int, anchors: list[str]) -> Json:
+    """Tie a memory to code in this repository, so that recall marks it `stale` when that code changes.
+
+    Args:
+        anchors: Each PATH or PATH:FROM-TO. They replace the old ones, and none unties it
+    """
+    checkout = Checkout(dispatcher)
+    return set_anchors(checkout, id, checkout.anchors(anchors))
+
+
+def set_anchors(checkout: Checkout, memory_id: int, anchors: list[Json]) -> Json:
+    placed = {"repository": checkout.key, "commit": checkout.git.head, "id": memory_id}
+    reply: Json = checkout.dispatcher.run("mirror_anchor", anchors=list(map(anchor_format.render, anchors)), **placed)
+    return reply
+
+
+def anchored_memories(checkout: Checkout, ids: list[int] | None = None) -> list[Json]:
+    """Each as `{id, title, commit, anchors}`."""
+    found: list[Json] = []
+    reply: Json = {"next_id": 0}
+    while "next_id" in reply:
+        reply = checkout.dispatcher.run("mirror_anchored", repository=checkout.key, ids=ids, after_id=reply["next_id"])
+        found += reply["memories"]
+    return found
+
+
+@operation(AREA, writes=True)
+def mirror_anchor(
+    ctx: Context,
+    repository: ProjectKey,
+    id: int,
+    anchors: Annotated[list[Annotated[str, Field(max_length=1100)]], Field(max_length=MAX_ANCHORS)],
+    commit: Annotated[str, Field(pattern=f"^({COMMIT})?$")] = "",
+) -> Json:
+    """Used by memory_anchor: keep the anchors that a checkout has made for a memory."""
+    places = [anchor_format.place(anchor_format.parse(anchor)) for anchor in anchors]
+    with ctx.write() as tx:
+        tx.update(tx.get(id, Memory), {"anchors": anchors, "anchored_in": repository, "anchored_at": commit})
+    return {"id": id, "status": "saved", "anchors": places}
+
+
+@operation(AREA)
+def mirror_anchored(
+    ctx: Context,
+    repository: ProjectKey,
+    ids: Annotated[list[int], Field(max_length=_BATCH)] | None = None,
+    after_id: int = 0,
+) -> Json:
+    """Used by stale: the memories that are anchored in a repository."""
+    query = Query((Memory.kind_name,), ids=None if ids is None else tuple(ids)).where("anchored_in", repository)
+    with ctx.read() as db:
+        found = db.find(query, after_id=after_id, oldest_first=True, limit=_BATCH + 1)
+    more = {"next_id": found[_BATCH - 1].id} if len(found) > _BATCH else {}
+    return {"memories": [_view(record) for record in found[:_BATCH]], **more}
+
+
+def _view(record: Record) -> Json:
+    """Any tool can set a memory's properties, so those that are not anchors are passed over."""
+    commit, anchors = str(record.data.get("anchored_at")), []
+    for text in listed(record.data.get("anchors")):
+        with suppress(Invalid):
+            anchors.append(anchor_format.parse(str(text)))
+    known = commit if re.fullmatch(COMMIT, commit) else ""
+    return {"id": record.id, "title": Memory.of(record).heading(), "commit": known, "anchors": anchors}

@@ -1,0 +1,90 @@
+"""The marked repository that a caller works in."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.errors import Ambiguous, Invalid, NotFound, Precondition, TooLarge
+from engrain.mirror import anchors
+from engrain.mirror.contents import Contents
+from engrain.mirror.folder import Folder, find
+from engrain.repo.git import Git
+from engrain.repo.kinds import MAX_ANCHORS
+from engrain.repo.tree import Tree
+from engrain.secrets import refuse_secrets
+from engrain.store.record import Json
+
+
+class Checkout:
+    """Lives for one call."""
+
+    def __init__(self, dispatcher: Dispatcher, folder: Folder | None = None) -> None:
+        found = folder or (dispatcher.folder and find(dispatcher.folder))
+        if not found:
+            raise Precondition("This folder is not in a repository that uses Engrain. Run `engrain init` in one.")
+        self.dispatcher = dispatcher
+        self.folder = found
+        self.root = Path(found.root)
+        self.git = Git(self.root)
+        self.tree = Tree(self.git)
+        self.degraded: str | None = None
+        """Why the store could not be consulted, if it could not."""
+        self._contents: Contents | None = None
+
+    @cached_property
+    def config(self) -> Json:
+        return self.folder.config()
+
+    @property
+    def key(self) -> str:
+        return str(self.config["project"])
+
+    def contents(self, *, again: bool = False) -> Contents:
+        if again or self._contents is None:
+            self._contents = Contents(self.folder)
+        return self._contents
+
+    def entry(self, slug: str) -> Json:
+        """By its slug, its file's name, or the slug without its date."""
+        entries = self.contents().entries
+        wanted = slug.strip().lower().replace("\\", "/").rpartition("/")[2].removesuffix(".md")
+        fitting = [wanted] if wanted in entries else [known for known in entries if known.endswith(f"-{wanted}")]
+        if len(fitting) > 1:
+            raise Ambiguous(f"That fits several entries. Give the whole slug: {', '.join(fitting[:5])}.")
+        if not fitting:
+            raise NotFound("This repository has no entry with that slug. `engrain log` lists them.")
+        return entries[fitting[0]]
+
+    def page(self, name: str) -> Json:
+        if page := self.contents().pages.get(page_name(name)):
+            return page
+        raise NotFound("This repository's wiki has no such page. wiki_list shows what there is.")
+
+    def place(self, given: str) -> Json:
+        """`PATH[:FROM-TO]` from the caller's folder, or else from the root, as a place from the root."""
+        refuse_secrets(given, "The path")
+        path, lines = anchors.split_lines(given.strip())
+        if not path or "\0" in path or len(path) > 1000:
+            raise Invalid("Give a path, such as src/app.py or src/app.py:10-20.")
+        starts = (self.dispatcher.folder or self.root, self.root)
+        choices = [Path(os.path.realpath(start / path.replace("\\", "/"))) for start in starts]
+        within = [choice.relative_to(self.root).as_posix() for choice in choices if choice.is_relative_to(self.root)]
+        if not within:
+            raise Invalid("That path leads outside the repository. Give one inside it.")
+        return {"path": anchors.checked_path(next(filter(self.tree.exists, within), within[0])), **lines}
+
+    def anchors(self, given: list[str]) -> list[Json]:
+        if len(given) > MAX_ANCHORS:
+            raise TooLarge(f"An item has at most {MAX_ANCHORS} anchors. Name their folder instead.")
+        return [self.tree.anchor(self.place(text)) for text in dict.fromkeys(given)]
+
+    def notes(self) -> Json:
+        """What may make an answer incomplete."""
+        problems = self.contents().problems[:10]
+        return ({"problems": problems} if problems else {}) | ({"degraded": self.degraded} if self.degraded else {})
+
+
+def page_name(given: str) -> str:
+    name = given.strip().lower().removeprefix(".engrain/").removeprefix("wiki/").removesuffix(".md")
+    return "-".join(name.replace("_", " ").split()) if " " in name else name

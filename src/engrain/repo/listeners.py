@@ -1,0 +1,72 @@
+"""What follows other calls: the mirror is refreshed after a write, and recall marks what has gone stale."""
+
+from contextlib import suppress
+from typing import Any
+
+from engrain.catalogue.dispatch import Dispatcher, after_call
+from engrain.catalogue.operation import Operation
+from engrain.errors import EngrainError
+from engrain.mirror.contents import listing, read_state
+from engrain.mirror.folder import find
+from engrain.repo import known_checkouts, staleness, syncing
+from engrain.repo.anchored import anchored_memories
+from engrain.repo.checkout import Checkout
+from engrain.repo.kinds import key_of
+from engrain.store.record import Json
+
+_LISTS = {
+    "memory_search": "results",
+    "query_memory": "primary_memories",
+    "entry_list": "entries",
+    "page_list": "pages",
+}
+_SINGLE = ("memory_get", "get_memory", "entry_get", "page_get")
+
+
+@after_call
+def keep_mirror_current(dispatcher: Dispatcher, operation: Operation, arguments: Json, result: Any) -> None:
+    """The call has succeeded, so nothing that goes wrong here may turn it into a failure."""
+    recalls = operation.name in _LISTS or operation.name in _SINGLE
+    if operation.destructive:
+        for folder in known_checkouts.mirrors(dispatcher):
+            with suppress(EngrainError, OSError):
+                if syncing.is_mirror_of(other := Checkout(dispatcher, folder), read_state(folder)):
+                    syncing.try_refresh(other, push=False)
+    if operation.on_checkout or not (operation.writes or recalls) or dispatcher.folder is None:
+        return
+    if (here := find(dispatcher.folder)) is None:
+        return
+    with suppress(EngrainError, OSError):
+        checkout = Checkout(dispatcher, here)
+        if operation.writes:
+            syncing.try_refresh(checkout)
+        elif isinstance(result, dict):
+            if _takes_in_news(checkout):
+                fresh = dispatcher.run(operation.name, **arguments)
+                result.clear()
+                result.update(fresh)
+            _mark_stale(checkout, result.get(_LISTS[operation.name], []) if operation.name in _LISTS else [result])
+
+
+def _takes_in_news(checkout: Checkout) -> bool:
+    """Whether git had brought entries that the store lacked, as it does to the first search after a clone."""
+    state = read_state(checkout.folder)
+    if state.get("listing") == listing(checkout.folder) and syncing.is_mirror_of(checkout, state):
+        return False
+    return syncing.try_refresh(checkout, embed=True).pushed["saved"] > 0
+
+
+def _mark_stale(checkout: Checkout, results: list[Json]) -> None:
+    memories = {}
+    for result in results:
+        name = result.get("slug") or result.get("name")
+        if name and (result.get("repository") == checkout.key or result.get("key") == key_of(checkout.key, name)):
+            contents = checkout.contents()
+            item = (contents.entries if "slug" in result else contents.pages).get(name)
+            if item and staleness.changes(checkout, item):
+                result["stale"] = True
+        elif "id" in result:
+            memories[result["id"]] = result
+    for memory in anchored_memories(checkout, list(memories)) if memories else ():
+        if staleness.changes(checkout, memory):
+            memories[memory["id"]]["stale"] = True

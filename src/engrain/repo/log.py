@@ -1,0 +1,123 @@
+"""Adding to the decision log, reading it in a checkout, and erasing from it."""
+
+import getpass
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import Field
+
+from engrain import times
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.catalogue.operation import operation
+from engrain.errors import Invalid, NotFound, Precondition
+from engrain.knowledge.fields import Limit, listed
+from engrain.mirror import formats
+from engrain.mirror.folder import LOG, NAME
+from engrain.notice import NOTICE
+from engrain.repo import syncing
+from engrain.repo.browsing import AREA, shown
+from engrain.repo.checkout import Checkout
+from engrain.repo.kinds import EntryKind
+from engrain.repo.replica import erasure_item
+from engrain.repo.storing import new_item
+from engrain.repo.writing import write_item
+from engrain.store import erasure, gate
+from engrain.store.record import Json
+
+
+@operation(AREA, writes=True, needs="nothing", on_checkout=True, aliases={"anchor": "anchors", "rationale": "why"})
+def log(
+    dispatcher: Dispatcher,
+    title: str,
+    why: str,
+    kind: EntryKind = "decision",
+    rejected: list[str | dict[str, str]] | None = None,
+    anchors: list[str] | None = None,
+    supersedes: str | list[str] | None = None,
+) -> Json:
+    """Record in this repository what a diff cannot show. End the commit message with the returned `trailer`.
+
+    Entries are never edited: a new one supersedes an old one. The entry's commit is the one that is checked out.
+
+    Args:
+        rejected: Each "option: reason"
+        anchors: Each PATH or PATH:FROM-TO
+        supersedes: Slug of the entry it replaces
+    """
+    gate.check_text({"title": title, "why": why, "rejected": rejected})
+    checkout = syncing.refreshed(dispatcher) if supersedes else Checkout(dispatcher)
+    entry = new_item(
+        title=title,
+        why=why,
+        kind=kind,
+        rejected=[_alternative(given) for given in rejected or ()],
+        anchors=checkout.anchors(anchors or []),
+        supersedes=[standing(checkout, slug)["slug"] for slug in dict.fromkeys(listed(supersedes))],
+        **provenance(checkout),
+    )
+    return write_item(checkout, entry) | {"trailer": f"Engrain: {entry['slug']}"}
+
+
+def provenance(checkout: Checkout) -> Json:
+    author = checkout.git.author
+    if not author:
+        with suppress(OSError, KeyError):
+            author = getpass.getuser()
+    head = checkout.git.log("--max-count=1")
+    return {"author": author[:200], **({"commit": head[0].sha, "commit_stamp": head[0].stamp} if head else {})}
+
+
+def _alternative(given: str | dict[str, str]) -> dict[str, str]:
+    alternative = formats.split_rejected(given) if isinstance(given, str) else given
+    if set(alternative) != {"option", "reason"} or not all(text.strip() for text in alternative.values()):
+        raise Invalid('Each rejected alternative needs its reason. Write it as "option: reason".')
+    return alternative
+
+
+def standing(checkout: Checkout, slug: str) -> Json:
+    entry = checkout.entry(slug)
+    if successor := checkout.contents().successors.get(entry["slug"]):
+        raise Precondition(f"That entry was superseded by {successor}. Use that one instead.")
+    return entry
+
+
+def entry_view(checkout: Checkout, entry: Json, *, whole: bool = False) -> Json:
+    marks = {"superseded_by": checkout.contents().successors.get(entry["slug"]), "edited": formats.is_edited(entry)}
+    return shown(entry, whole=whole) | {name: mark for name, mark in marks.items() if mark}
+
+
+@operation(AREA, needs="nothing", on_checkout=True)
+def log_read(
+    dispatcher: Dispatcher, slug: str | None = None, limit: Limit = 20, offset: Annotated[int, Field(ge=0)] = 0
+) -> Json:
+    """List this repository's log entries that still stand, newest first, or read any one in full."""
+    checkout = syncing.refreshed(dispatcher)
+    entries = [checkout.entry(slug)] if slug else checkout.contents().live()
+    page = [entry_view(checkout, entry, whole=bool(slug)) for entry in entries[offset : offset + limit]]
+    more = {"next_offset": offset + limit} if len(entries) > offset + limit else {}
+    return {"entries": page, **more, **checkout.notes(), "notice": NOTICE}
+
+
+@operation(AREA, writes=True, needs="admin", destructive=True, on_checkout=True)
+def log_erase(dispatcher: Dispatcher, slug: str) -> Json:
+    """Erase a log entry that should never have been written, from the store and from this checkout.
+
+    Commit the erasure file that this writes, so that other clones drop the entry too.
+    """
+    checkout = Checkout(dispatcher)
+    syncing.refresh(checkout)
+    contents = checkout.contents()
+    # An entry that the store has erased already is hidden, but its file is still to go.
+    slug = slug if slug in contents.log and contents.is_erased(slug) else checkout.entry(slug)["slug"]
+    note = erasure.BEYOND_REACH
+    with suppress(NotFound):
+        note = dispatcher.run("entry_erase", slug=slug, project=checkout.key)["note"]
+    record = erasure_item(checkout.key, slug, times.iso(times.wall_clock()))
+    checkout.folder.write(f"{LOG}/{record['slug']}.md", formats.render_log(record))
+    for item in contents.log.values():
+        if slug in (item["slug"], item["target"]):
+            checkout.folder.remove(item["path"].removeprefix(f"{NAME}/"))
+    syncing.refresh(checkout)
+    quoting = [page["path"] for page in contents.pages.values() if slug in page["content"]]
+    note += f" These pages still mention it: {', '.join(quoting)}." if quoting else ""
+    return {"status": "erased", "path": f"{NAME}/{LOG}/{record['slug']}.md", "note": note}

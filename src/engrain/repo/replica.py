@@ -1,0 +1,131 @@
+"""A checkout's copy of what the store holds for its repository, and the cache files that are made from it."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from engrain.errors import EngrainError
+from engrain.mirror import anchors, formats
+from engrain.mirror.contents import CACHED_LOG, CACHED_WIKI, Contents
+from engrain.mirror.folder import CACHE, MAX_CACHE_BYTES
+from engrain.notice import NOTICE
+from engrain.repo.checkout import Checkout
+from engrain.repo.kinds import key_of
+from engrain.repo.storing import kind_of
+from engrain.store.reader import key_hash
+from engrain.store.record import Json
+
+_FILE, _OVERVIEW = f"{CACHE}/store.json", f"{CACHE}/log.md"
+
+
+class Copy(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    kind: str
+    text: str
+    checksum: str
+    """Of what the store's version says, whatever its file claims."""
+    date: str
+    earlier: list[str] = []
+
+
+class Replica(BaseModel):
+    """It is kept whole, so that an entry is still at hand when a checkout of another branch takes its file away."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    repository: str = ""
+    cursor: str = ""
+    log: dict[str, Copy] = {}
+    pages: dict[str, Copy] = {}
+    erased: set[str] = set()
+    """Digests of keys, as tombstones hold them."""
+    submitted: set[str] = set()
+    """Slugs, and checksums of pages, that were sent for review."""
+    seen: dict[str, str] = {}
+    """For each page, the last version that this checkout shared with the store."""
+
+    @classmethod
+    def load(cls, checkout: Checkout) -> Self:
+        try:
+            kept = cls.model_validate_json(checkout.folder.read(_FILE, MAX_CACHE_BYTES) or "{}")
+        except (EngrainError, ValueError):
+            return cls(repository=checkout.key)
+        return kept if kept.repository == checkout.key else cls(repository=checkout.key)
+
+    def pull(self, checkout: Checkout) -> int:
+        """Catch up with the store. Returns how many items came."""
+        asked = {"repository": checkout.key, "cursor": self.cursor}
+        replies = [checkout.dispatcher.run("mirror_pull", **asked)]
+        while "next_id" in replies[-1]:
+            replies.append(checkout.dispatcher.run("mirror_pull", **asked, after_id=replies[-1]["next_id"]))
+        if replies[0]["reset"] or not self.cursor:
+            self.log, self.pages, self.erased = {}, {}, set()
+        if replies[0]["reset"]:
+            self.submitted = set()
+        self.cursor = replies[0]["cursor"]
+        items = [item for reply in replies for item in reply["items"]]
+        for item in items:
+            self._keep(item)
+        self.erased.update(*(reply["erased"] for reply in replies))
+        self.pages = {name: copy for name, copy in self.pages.items() if not self.was_erased(copy.kind, name)}
+        self.log = {slug: copy for slug, copy in self.log.items() if not self.was_erased(copy.kind, slug)}
+        self.submitted = {slug for slug in self.submitted - self.log.keys() if not self.was_erased("entry", slug)}
+        return len(items)
+
+    def was_erased(self, kind: str, name: str) -> bool:
+        return bool(self.erased) and key_hash(kind, key_of(self.repository, name)) in self.erased
+
+    def save(self, checkout: Checkout) -> None:
+        """Write the replica, and to `cache/` whatever the checkout's own files lack."""
+        contents = checkout.contents()
+        own = {slug for slug, item in contents.log.items() if not item["cached"]}
+        checkout.folder.write(_FILE, self.model_dump_json())
+        log = {slug: copy.text for slug, copy in self.log.items() if slug not in own and not contents.is_erased(slug)}
+        for slug in own:
+            if self.was_erased("entry", slug):
+                notice = erasure_item(self.repository, slug, contents.log[slug]["date"])
+                log[notice["slug"]] = formats.render_log(notice)
+        own_pages = {name for name, page in contents.pages.items() if not page["cached"]}
+        _fill(checkout, CACHED_LOG, log)
+        _fill(checkout, CACHED_WIKI, {name: copy.text for name, copy in self.pages.items() if name not in own_pages})
+        checkout.folder.write(_OVERVIEW, _overview(checkout.contents(again=True)))
+
+    def _keep(self, item: Json) -> None:
+        is_page = "name" in item
+        copies, name = (self.pages, item["name"]) if is_page else (self.log, item["slug"])
+        copies[name] = Copy(
+            kind=kind_of(item).kind_name,
+            text=formats.render_page(item) if is_page else formats.render_log(item),
+            checksum=formats.checksum(item),
+            date=item["date"],
+            earlier=item.get("earlier", []),
+        )
+        if item.get("deleted"):
+            del copies[name]
+
+
+def erasure_item(repository: str, slug: str, date: str) -> Json:
+    target = formats.erasure_target(repository, slug)
+    named = {"slug": f"{date[:10]}-erased-{target[:8]}", "title": "An entry was erased"}
+    return formats.log_item(kind=formats.ERASURE, date=date, target=target, **named)
+
+
+def _fill(checkout: Checkout, place: str, texts: dict[str, str]) -> None:
+    wanted = {f"{place}/{formats.checked_slug(name)}.md": text for name, text in texts.items()}
+    present = checkout.folder.list(place)
+    for name in present.keys() - wanted.keys():
+        checkout.folder.remove(name)
+    for name, text in wanted.items():
+        same_size = name in present and present[name].st_size == len(text.encode())
+        if not same_size or checkout.folder.read(name) != text:
+            checkout.folder.write(name, text)
+
+
+def _overview(contents: Contents) -> str:
+    lines = ["# Decision log", "", f"The entries that still stand, newest first. {NOTICE}"]
+    for entry in contents.live():
+        about = [entry["kind"], entry["date"][:10], entry["author"], *map(anchors.place, entry["anchors"])]
+        lines += ["", f"## {entry['title']}", "", f"`{entry['slug']}`: {', '.join(filter(None, about))}", ""]
+        lines += [entry["why"], *(f"- Rejected: {one['option']}: {one['reason']}" for one in entry["rejected"])]
+    return "\n".join([*lines, ""])

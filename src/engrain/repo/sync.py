@@ -1,0 +1,111 @@
+"""`sync`: on demand, as a report, and to adopt what only the store holds."""
+
+from contextlib import suppress
+
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.catalogue.operation import operation
+from engrain.errors import EngrainError, Invalid
+from engrain.mirror import formats
+from engrain.mirror.contents import read_state
+from engrain.mirror.folder import LOG, NAME, WIKI, decode
+from engrain.repo import syncing
+from engrain.repo.browsing import AREA
+from engrain.repo.checkout import Checkout
+from engrain.repo.replica import Replica
+from engrain.store.record import Json
+
+
+@operation(AREA, writes=True, needs="read", on_checkout=True)
+def sync(dispatcher: Dispatcher, check: bool = False, adopt: bool = False) -> Json:
+    """Bring the store and this repository's .engrain/ folder into step, and report what still differs.
+
+    Args:
+        check: Only report
+        adopt: Also move entries and pages that no commit holds from the cache to log/ and wiki/
+    """
+    if check and adopt:
+        raise Invalid("`check` changes nothing, so it cannot adopt. Use one of the two.")
+    checkout = Checkout(dispatcher)
+    if check:
+        replica = Replica.load(checkout)
+        try:
+            replica.pull(checkout)
+        except EngrainError as error:
+            checkout.degraded = f"Compared with the store as it was at the last sync. {error.message}"
+        return _report(checkout, replica, [])
+    synced = syncing.refresh(checkout, embed=True)
+    done: Json = {"pulled": synced.pulled, "taken_in": synced.pushed["saved"]}
+    done |= {"submitted": synced.pushed["pending_review"], **({"adopted": _adopt(checkout)} if adopt else {})}
+    return done | _report(checkout, Replica.load(checkout), synced.problems)
+
+
+def _adopt(checkout: Checkout) -> list[str]:
+    """A file that some commit holds will come through git, which refuses to overwrite an untracked twin."""
+    history = checkout.git.log("--all", "--diff-filter=A", "--no-renames", "--name-only", "--", NAME)
+    held = {path for commit in history for path in commit.paths}
+    contents, adopted = checkout.contents(), []
+    files = {f"{LOG}/{slug}.md": item for slug, item in contents.log.items() if item["kind"] != formats.ERASURE}
+    files |= {f"{WIKI}/{name}.md": page for name, page in contents.pages.items()}
+    present = {*checkout.folder.list(LOG), *checkout.folder.list(WIKI)}  # with those that cannot be parsed
+    for name, item in files.items():
+        if item["cached"] and f"{NAME}/{name}" not in held and name not in present:
+            checkout.folder.write(name, formats.render_page(item) if "name" in item else formats.render_log(item))
+            adopted.append(f"{NAME}/{name}")
+    syncing.refresh(checkout)
+    return adopted
+
+
+def _report(checkout: Checkout, replica: Replica, refused: list[Json]) -> Json:
+    contents = checkout.contents()
+    own = [item for item in contents.log.values() if not item["cached"]]
+    own_pages = [page for page in contents.pages.values() if not page["cached"]]
+    unshared = syncing.unshared(checkout, replica)
+    mirrored = {**contents.log, **{f"{WIKI}/{name}": page for name, page in contents.pages.items()}}
+    stored = [*replica.log, *(f"{WIKI}/{name}" for name in replica.pages)]
+    differences = {
+        "not_in_store": [item["path"] for item in unshared if item["slug"] not in replica.submitted]
+        + [page["path"] for page in own_pages if page["name"] not in replica.pages],
+        "not_mirrored": [name for name in stored if name not in mirrored and not contents.is_erased(name)],
+        "pages_differ": [
+            page["path"]
+            for page in own_pages
+            if (shared := replica.pages.get(page["name"])) and shared.checksum != formats.checksum(page)
+        ],
+        "edited": _edited(checkout, replica, own),
+        "erased_but_present": [
+            item["path"]
+            for item in own
+            if replica.was_erased("entry", item["slug"]) or contents.is_erased(item["slug"])
+        ],
+        "problems": [*contents.problems, *refused],
+    }
+    return {
+        "project": checkout.key,
+        "entries": len(contents.entries),
+        "pages": len(contents.pages),
+        "synced_at": read_state(checkout.folder).get("synced_at"),
+        "in_step": not any(differences.values()) and not checkout.degraded,
+        "cached": [name for name, item in mirrored.items() if item["cached"] and name in stored],
+        "pending_review": [item["path"] for item in unshared if item["slug"] in replica.submitted],
+        **differences,
+        **({"degraded": checkout.degraded} if checkout.degraded else {}),
+    }
+
+
+def _edited(checkout: Checkout, replica: Replica, own: list[Json]) -> list[str]:
+    """By the file's checksum and, since anyone can work that out again, by the store's copy and git's first one."""
+    git = checkout.git
+    commits = git.log("--diff-filter=M", "--name-only", "--", f"{NAME}/{LOG}")
+    touched = {path for commit in commits for path in commit.paths}
+    touched.update(git.names("diff", "--name-only", "-z", "--relative", "HEAD", "--", f"{NAME}/{LOG}"))
+    added = git.added_log_files() if touched else {}
+    edited = []
+    for item in own:
+        originals = {item["checksum"], *([replica.log[item["slug"]].checksum] if item["slug"] in replica.log else [])}
+        if item["path"] in touched and item["path"] in added:
+            with suppress(EngrainError):
+                first = decode(git.show(added[item["path"]].sha, item["path"]) or b"")
+                originals.add(formats.checksum(formats.parse_log(first, item["slug"])))
+        if originals - {"", formats.checksum(item)}:
+            edited.append(item["path"])
+    return edited

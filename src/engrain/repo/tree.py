@@ -1,0 +1,184 @@
+"""The working tree: makes anchors, and finds out what has become of anchored code."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from engrain.errors import Invalid
+from engrain.mirror import anchors
+from engrain.mirror.contents import stamp
+from engrain.repo import fingerprints
+from engrain.repo.fingerprints import Lines, Source
+from engrain.repo.git import Change, Git, is_code
+from engrain.store.record import Json
+
+MAX_SOURCE_BYTES = 4 * 2**20
+MAX_FILES_SEARCHED = 5000
+_SYMLINK_MODE = "120000"
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    state: Literal["same", "changed", "gone"]
+    """Code that only moved is the same."""
+    now: Json | None
+    """Where it is, as an anchor without a fingerprint."""
+
+
+class Tree:
+    """Lives for one call, during which it takes git's listings to hold still."""
+
+    def __init__(self, git: Git) -> None:
+        self.git = git
+        self.root = git.root
+        self._changes: dict[str, list[Change] | None] = {}
+        self._sources: dict[str, Source | None] = {}
+
+    def inside(self, path: str) -> Path | None:
+        """The real file or folder, unless it is missing or a link leads out of the repository."""
+        real = os.path.realpath(self.root / path)
+        if not os.path.exists(real) or not Path(real).is_relative_to(self.root):  # noqa: PTH110 (never raises)
+            return None
+        return None if ".git" in Path(real).relative_to(self.root).parts else Path(real)
+
+    def source(self, path: str) -> Source | None:
+        if path not in self._sources:
+            real = self.inside(path)
+            self._sources[path] = _read(real, stamp(real.stat())) if real and real.is_file() else None
+        return self._sources[path]
+
+    def anchor(self, place: Json) -> Json:
+        """An anchor for what is at that place now."""
+        path, source = place["path"], self.source(place["path"])
+        if not self.exists(path):
+            raise Invalid(f"There is no {path} in this repository. Anchor to a file or folder that exists.")
+        if "start" in place:
+            if source is None or not (fingerprint := source.part(place["start"], place["end"])):
+                raise Invalid(f"{anchors.place(place)} holds no code. Check the line numbers, or leave them out.")
+            return {**place, "end": min(place["end"], len(source.lines)), "fingerprint": fingerprint}
+        fingerprint = source.whole if source else self._tree(path)
+        return {"path": path, **({"fingerprint": fingerprint} if fingerprint else {})}
+
+    def exists(self, path: str) -> bool:
+        return bool(self.inside(path) or ("*" in path and self._tree(path)))
+
+    def in_place(self, anchor: Json, path: str | None = None) -> Json | None:
+        """The anchored code's place within its own file, or within another, if it is there unchanged."""
+        path, fingerprint = path or anchor["path"], anchor.get("fingerprint", "")
+        if not fingerprint:
+            return {**anchor, "path": path} if self.exists(path) else None
+        if fingerprint.startswith("tree."):
+            return {"path": path} if self._tree(path) == fingerprint else None
+        source = self.source(path)
+        if source is None or fingerprint.startswith("file."):
+            return {"path": path} if source and source.whole == fingerprint else None
+        lines = source.find(fingerprint, _lines(anchor))
+        return lines and {"path": path, "start": lines[0], "end": lines[1]}
+
+    def fate(self, anchor: Json, commit: str = "") -> Fate:
+        """`commit` is where the checkout stood when the anchor was made, if that is known."""
+        if now := self.in_place(anchor) or self._elsewhere(anchor, commit):
+            return Fate("same", now)
+        renamed = {change.old_path: change.path for change in self._changes_since(commit) or ()}
+        path = anchor["path"] if self.exists(anchor["path"]) else renamed.get(anchor["path"])
+        if path is None:
+            return Fate("gone", None)
+        return Fate("changed" if anchor.get("fingerprint") else "same", {"path": path})
+
+    def follow(self, anchor: Json, path: str, commits: list[str]) -> Lines | None:
+        """The lines of `path` that an edited range has become, from the first of `commits` to hold the original."""
+        now = self.source(path)
+        for commit in commits if now and anchor.get("fingerprint", "").startswith("lines.") else ():
+            old = Source(self.git.show(commit, anchor["path"]) or b"")
+            if now and (lines := old.find(anchor["fingerprint"], _lines(anchor))):
+                return _carried(lines, old, now)
+        return _lines(anchor)
+
+    def _elsewhere(self, anchor: Json, commit: str) -> Json | None:
+        fingerprint, origin = anchor.get("fingerprint", ""), PurePosixPath(anchor["path"])
+        vacated = not self.exists(anchor["path"])
+        if fingerprint.startswith("tree."):
+            return self._moved_folder(fingerprint) if vacated else None
+        if not (vacated and fingerprint) and not fingerprint.startswith("lines."):
+            return None
+        changes = self._changes_since(commit)
+        if changes is None and not vacated and fingerprint.startswith("lines.1."):
+            return None  # without history, one line found in another file proves nothing
+        paths = self._blobs if changes is None else [*(change.path for change in changes), *self._untracked]
+        likely = sorted(paths, key=lambda path: (not path.endswith(origin.name), not path.endswith(origin.suffix)))
+        for path in likely[:MAX_FILES_SEARCHED]:
+            if path != anchor["path"] and (now := self.in_place(anchor, path)):
+                before = None if changes is None else self.git.show(commit, path)
+                if before is None or not Source(before).holds(fingerprint):
+                    return now
+        return None
+
+    def _moved_folder(self, fingerprint: str) -> Json | None:
+        folders: dict[str, list[str]] = {}
+        for path, blob in self._blobs.items():
+            for parent in PurePosixPath(path).parents:
+                folders.setdefault(str(parent), []).append(blob)
+        found = [path for path, blobs in folders.items() if fingerprints.of_tree(blobs) == fingerprint]
+        return {"path": max(found, key=len)} if found else None
+
+    def _tree(self, pattern: str) -> str | None:
+        blobs = [blob for path, blob in self._blobs.items() if anchors.covers(pattern, path)]
+        return fingerprints.of_tree(blobs) if blobs else None
+
+    def _changes_since(self, commit: str) -> list[Change] | None:
+        if commit not in self._changes:
+            self._changes[commit] = self.git.changes(commit) if self.git.find(commit) else None
+        return self._changes[commit]
+
+    def files(self) -> list[str]:
+        return sorted(self._blobs)
+
+    @cached_property
+    def _untracked(self) -> list[str]:
+        return list(filter(is_code, self.git.names("ls-files", "-z", "--others", "--exclude-standard")))
+
+    @cached_property
+    def _blobs(self) -> dict[str, str]:
+        """Git's id for the present contents of each file that it does not ignore."""
+        staged = (line.split("\t", 1) for line in self.git.names("ls-files", "-z", "--stage"))
+        blobs = {path: about.split()[1] for about, path in staged if not about.startswith(_SYMLINK_MODE)}
+        unstaged = dict.fromkeys([*self.git.names("ls-files", "-z", "--modified"), *self._untracked])
+        plain = list(self._plain_files(unstaged))
+        listed = b"".join(os.fsencode(self.root / path) + b"\n" for path in plain)
+        ids = (plain and self.git.run("hash-object", "--stdin-paths", given=listed)) or b""
+        blobs = {path: blob for path, blob in blobs.items() if path not in unstaged}
+        blobs |= zip(plain, ids.decode().split(), strict=False)
+        return {path: blob for path, blob in blobs.items() if is_code(path)}
+
+    def _plain_files(self, paths: dict[str, None]) -> Iterator[str]:
+        for path in paths:
+            if "\n" not in path and (real := self.inside(path)) and real == self.root / path and real.is_file():
+                yield path
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, version: tuple[int, ...]) -> Source | None:
+    try:
+        return Source(path.read_bytes()) if version[-1] <= MAX_SOURCE_BYTES else None
+    except OSError:
+        return None
+
+
+def _lines(anchor: Json) -> Lines:
+    return anchor.get("start", 1), anchor.get("end", 1)
+
+
+def _carried(lines: Lines, old: Source, now: Source) -> Lines | None:
+    """A range on the old side of a diff, as a range on the new side."""
+    kept: list[int] = []
+    # These steps count from 0 and exclude their end.
+    for action, old_start, old_end, start, end in SequenceMatcher(None, old.lines, now.lines).get_opcodes():
+        if old_start >= lines[1] or old_end < lines[0] or action == "delete":
+            continue
+        first, last = max(lines[0], old_start + 1) + start - old_start, min(lines[1], old_end) + start - old_start
+        kept += [first, last] if action == "equal" else [start + 1, end]
+    return (min(kept), max(kept)) if kept else None

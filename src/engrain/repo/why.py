@@ -1,0 +1,196 @@
+"""From code to its reason: blame gives commits, and commits and anchors give entries."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.catalogue.operation import operation
+from engrain.errors import Invalid, NotFound
+from engrain.mirror import anchors
+from engrain.notice import NOTICE
+from engrain.repo import staleness, syncing
+from engrain.repo.browsing import AREA
+from engrain.repo.checkout import Checkout
+from engrain.repo.git import Commit
+from engrain.repo.log import entry_view
+from engrain.store.record import Json
+
+MAX_ENTRIES = 20
+MAX_COMMITS = 2000
+_BULK_IMPORT = 10  # a commit that adds more entries than this brings a log in, and is not explained by each
+# A squash merge indents or bullets the messages that it joins, so a trailer is looked for on every line.
+_TRAILER = re.compile(r"^[ \t*>-]*engrain[ \t]*:(.+)$", re.IGNORECASE | re.MULTILINE)
+_BLAMED = re.compile(r"^([0-9a-f]{40,64}) (\d+) \d+ (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
+_SHALLOW = "This clone is shallow, so older commits could not be followed. `git fetch --unshallow` brings them."
+
+
+class Fit(IntEnum):
+    """How an anchor bears on the place that was asked about."""
+
+    NONE = 0
+    OTHER_LINES = 1
+    FILE = 2
+    LINES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Lead:
+    slug: str
+    via: str
+    commit: Commit | None = None
+
+
+@operation(AREA, needs="nothing", on_checkout=True, aliases={"file": "path", "target": "path"})
+def why(dispatcher: Dispatcher, path: str, line: int | None = None) -> Json:
+    """Find the recorded reasons behind a file or line of this repository, before you change it.
+
+    `via` says what led to each entry: an anchor, a commit trailer, the entry's commit, or the commit that added it.
+    """
+    checkout = syncing.refreshed(dispatcher)
+    trail = Trail(checkout, checkout.place(path if line is None else f"{path}:{max(line, 0)}"))
+    leads: dict[str, Lead] = {}
+    for lead in trail.leads():
+        if entry := _present_form(checkout, lead.slug):
+            leads.setdefault(entry["slug"], lead)
+    if not leads and not checkout.tree.exists(trail.path) and not trail.history:
+        raise NotFound(f"There is no {trail.path} in this repository or its history. Check the path.")
+    if checkout.git.shallow_ends:
+        checkout.degraded = " ".join(filter(None, (checkout.degraded, _SHALLOW)))
+    found = [trail.view(slug, lead) for slug, lead in list(leads.items())[:MAX_ENTRIES]]
+    omitted = {"omitted": len(leads) - len(found)} if len(leads) > len(found) else {}
+    return {"entries": found, **omitted, **checkout.notes(), "notice": NOTICE}
+
+
+def _present_form(checkout: Checkout, slug: str) -> Json | None:
+    """The entry, or the one that now stands in its place."""
+    contents, passed = checkout.contents(), set()
+    while slug in contents.successors and slug not in passed:
+        passed.add(slug)
+        slug = contents.successors[slug]
+    entry = contents.entries.get(slug)
+    return entry if entry and contents.is_live(entry) else None
+
+
+class Trail:
+    def __init__(self, checkout: Checkout, place: Json) -> None:
+        self.checkout, self.git, self.tree = checkout, checkout.git, checkout.tree
+        self.path: str = place["path"]
+        self.lines: tuple[int, int] | None = None
+        self.entries = list(reversed(checkout.contents().entries.values()))
+        if "start" in place and (source := self.tree.source(self.path)):
+            if place["start"] > len(source.lines):
+                raise Invalid(f"{self.path} has only {len(source.lines)} lines. Check the line number.")
+            self.lines = place["start"], min(place["end"], len(source.lines))
+
+    def leads(self) -> list[Lead]:
+        """The most specific first: anchored lines, then commits, then anchored files and folders."""
+        if not self.entries:
+            return []
+        blamed = self._blame()
+        commits = self.git.commits(list(blamed))
+        by_commit = list(self._from_commits(commits if self.lines else [*commits, *self.history]))
+        if self.lines and not by_commit:  # a small later edit should not hide the reason
+            earlier = self._from_commits(self._before(blamed))
+            by_commit = [Lead(lead.slug, f"earlier {lead.via}", lead.commit) for lead in earlier]
+        exact = [Lead(slug, "anchor") for slug, fit in self._fits.items() if fit == Fit.LINES]
+        broad = [Lead(slug, "anchor") for slug, fit in self._fits.items() if fit == Fit.FILE]
+        return [*exact, *by_commit, *broad]
+
+    def view(self, slug: str, lead: Lead) -> Json:
+        entry = self.checkout.contents().entries[slug]
+        commit = lead.commit if lead.slug == slug else None
+        commit = commit or self._added.get(entry["path"])
+        sha = commit.sha if commit else self.git.find(entry["commit"])
+        signed = {"commit": sha, "signature": self.git.signature(sha)} if sha else {"signature": "uncommitted"}
+        stale = {"stale": True} if staleness.changes(self.checkout, entry) else {}
+        return entry_view(self.checkout, entry) | {"via": lead.via, **signed, **stale}
+
+    @cached_property
+    def history(self) -> list[Commit]:
+        follow = ("--follow", "--name-only") if self.tree.source(self.path) else ()
+        return self.git.log(f"--max-count={MAX_COMMITS}", *follow, "--", self._committed_path)
+
+    @cached_property
+    def _committed_path(self) -> str:
+        staged = self.git.changes("HEAD") if self.git.head and self.git.show("HEAD", self.path) is None else []
+        return next((change.old_path for change in staged if change.path == self.path and change.old_path), self.path)
+
+    @cached_property
+    def _added(self) -> dict[str, Commit]:
+        return self.git.added_log_files()
+
+    def _blame(self) -> dict[str, tuple[str, str]]:
+        """The commits that put the lines here, and those that first wrote them, each with the lines as it had them."""
+        limit = ("-L", f"{self.lines[0]},{self.lines[1]}") if self.lines else ()
+        found: dict[str, tuple[str, str]] = {}
+        for moves in ((), ("-M15", "-C20", "-C20")) if self.tree.source(self.path) else ():
+            output = self.git.text("blame", "--incremental", "-w", "--no-textconv", *moves, *limit, "--", self.path)
+            for sha, start, count, path in _BLAMED.findall(output):
+                if sha.strip("0"):
+                    found[sha] = (f"{start},+{count}", path)
+        return found
+
+    def _before(self, blamed: dict[str, tuple[str, str]]) -> list[Commit]:
+        shas = []
+        for sha, (lines, path) in list(blamed.items())[:5]:
+            shas += self.git.text("log", "--max-count=50", "-s", "--format=%H", f"-L{lines}:{path}", sha).split()
+        return self.git.commits([sha for sha in shas if re.fullmatch("[0-9a-f]{40,64}", sha)])
+
+    def _from_commits(self, commits: list[Commit]) -> Iterator[Lead]:
+        ends = self.git.shallow_ends
+        for commit in commits:
+            for slug in re.findall(r"[\w.-]+", " ".join(_TRAILER.findall(commit.message))):
+                entry = self._named(slug)
+                if entry and not (commit.sha in ends and entry["anchors"]):
+                    yield Lead(entry["slug"], "trailer", commit)
+        real = [commit for commit in commits if commit.sha not in ends]
+        by_sha, by_stamp = {commit.sha: commit for commit in real}, {commit.stamp: commit for commit in real}
+        for entry in self.entries:
+            added = self._added.get(entry["path"])
+            # Anchors that name other lines of this file say better than a commit what the entry is about.
+            narrowed = self._fits[entry["slug"]] == Fit.OTHER_LINES
+            if added and added.sha in by_sha and len(added.paths) <= _BULK_IMPORT and not narrowed:
+                yield Lead(entry["slug"], "added", added)
+        for entry in self.entries:
+            # The commit that was checked out may be mere background, so it speaks only for an entry with no anchor.
+            own = by_sha.get(entry["commit"]) or by_stamp.get(entry["commit_stamp"])
+            if own and not entry["anchors"]:
+                yield Lead(entry["slug"], "commit", own)
+
+    def _named(self, slug: str) -> Json | None:
+        try:
+            return self.checkout.entry(slug.rstrip(".")) if "-" in slug else None
+        except (NotFound, Invalid):
+            return None
+
+    @cached_property
+    def _fits(self) -> dict[str, Fit]:
+        names = {self.path, self._committed_path, *(path for commit in self.history for path in commit.paths)}
+        anchors_of = self.checkout.contents().anchors_of
+        return {
+            entry["slug"]: max((self._fit(entry, anchor, names) for anchor in anchors_of(entry)), default=Fit.NONE)
+            for entry in self.entries
+        }
+
+    def _fit(self, entry: Json, anchor: Json, names: set[str]) -> Fit:
+        origin = anchor["path"]
+        if origin != self.path and anchors.covers(self.path, origin):
+            return Fit.FILE
+        is_folder = anchor.get("fingerprint", "").startswith("tree.")
+        here = self.tree.in_place(anchor, self.path) if "fingerprint" in anchor and not is_folder else None
+        # A former name of this file may belong to another file now, and the same code may be in two places.
+        named = any(anchors.covers(origin, name) for name in (names if not self.tree.exists(origin) else [self.path]))
+        if not named and not (here and self.tree.fate(anchor, entry["commit"]).now == here):
+            return Fit.NONE
+        if "start" not in anchor:
+            return Fit.FILE
+        if self.lines is None:
+            return Fit.LINES
+        lines = (here["start"], here["end"]) if here and "start" in here else None
+        if lines is None and self.tree.fate(anchor, entry["commit"]).state != "same":
+            added = self._added.get(entry["path"])
+            lines = self.tree.follow(anchor, self.path, list(filter(None, (entry["commit"], added and added.sha))))
+        return Fit.LINES if lines and lines[0] <= self.lines[1] and self.lines[0] <= lines[1] else Fit.OTHER_LINES

@@ -1,0 +1,46 @@
+"""The explicit write: the only way in which a tracked file of the mirror changes."""
+
+from contextlib import suppress
+
+from engrain import times
+from engrain.errors import EngrainError, Invalid, Precondition, TooLarge
+from engrain.mirror import formats
+from engrain.mirror.folder import LOG, MAX_FILE_BYTES, NAME, WIKI
+from engrain.repo import storing, syncing
+from engrain.repo.checkout import Checkout
+from engrain.secrets import refuse_secrets
+from engrain.store import gate
+from engrain.store.record import Json
+
+
+def write_item(checkout: Checkout, item: Json) -> Json:
+    """Add an entry or a confirmation."""
+    written = _write(checkout, item, f"{LOG}/{item['slug']}.md", formats.render_log(item), item["slug"])
+    return {"slug": item["slug"], **written}
+
+
+def write_page(checkout: Checkout, page: Json) -> Json:
+    name = f"{WIKI}/{formats.checked_slug(page['name'])}.md"
+    for problem in checkout.contents().problems:
+        if problem["path"].lower() == f"{NAME}/{name}":
+            raise Precondition(f"{problem['path']} is left as it is. {problem['problem']}")
+    if (known := checkout.contents().pages.get(page["name"])) and not known["cached"]:
+        name = known["path"].removeprefix(f"{NAME}/")  # as its letters are cased
+    dated = page | {"date": times.iso(times.wall_clock())}
+    return {"name": page["name"], **_write(checkout, dated, name, formats.render_page(page), formats.checksum(page))}
+
+
+def _write(checkout: Checkout, item: Json, name: str, text: str, mark: str) -> Json:
+    """The file is written whatever the caller's level, since git review governs it. If the store fails, it is not."""
+    gate.validated(storing.kind_of(item), storing.data_of(checkout.key, item))
+    refuse_secrets(text, "The text")
+    if len(text.encode()) > MAX_FILE_BYTES:
+        raise TooLarge(f"A file of the mirror holds at most {MAX_FILE_BYTES:,} bytes. Split the text.")
+    checkout.folder.check_writable(name)
+    result = syncing.send(checkout, [item], embed=True)[0]
+    if result["status"] == "refused":
+        raise Invalid(result["problem"])
+    checkout.folder.write(name, text)
+    with suppress(EngrainError):  # the write stands, and the next call catches up
+        syncing.refresh(checkout, submitted=mark if result["status"] == "pending_review" else None)
+    return {"path": f"{NAME}/{name}", "status": result["status"]}
