@@ -72,7 +72,8 @@ def best_start(db: "Reader", query: Query, page: Page) -> Start:
         reach[start] = _reach(db, query, start)
         if reach[start] > db.clock.last_id:
             return start
-    sparsest = max(choices, key=reach.__getitem__)
+    reach.pop(Start("created"), None)  # it is not in order of id, so it serves only when it is short
+    sparsest = max(reach, key=reach.__getitem__)
     if page.sort in _DATES and page.limit is not None and Start("kinds") in reach:
         # Only the kind's index is in date order. Any other start must sort all that it finds.
         rows_sorted = _SAMPLE * db.clock.last_id / reach[sparsest]
@@ -94,14 +95,14 @@ def _reach(db: "Reader", query: Query, start: Start) -> int:
 @lru_cache(maxsize=_KEPT_STATEMENTS)
 def _sample_statement(caller: Caller, shape: Query, start: Start) -> Select[Any]:
     entries = index_entries(caller, shapes.with_parameters(shape), start)
-    newest_first = (column.desc() for column in (*entries.prefix, entries.ids))
-    statement = select(entries.ids).where(*entries.conditions).order_by(*newest_first)
+    order = records.c["kind", "created_at"] if start.at == "created" else (*entries.prefix, entries.ids)
+    statement = select(entries.ids).where(*entries.conditions).order_by(*(column.desc() for column in order))
     return statement.limit(literal_column("1")).offset(literal_column(str(_SAMPLE)))
 
 
 def _ranges(query: Query, start: Start) -> list[Query]:
     """The query, once for each value of the condition that it starts at."""
-    if start.at == "exact":
+    if start.at in ("exact", "created", "ordered"):
         return [query]
     if start.at == "folders":
         return [replace(query, folders=(folder_id,)) for folder_id in query.folders or ()]
@@ -153,7 +154,8 @@ def _statement(
         order = list(records.c[near, "label", far])
     elif page.sort in _DATES:
         order = [records.c[page.sort], ids]
-        statement = statement.where(records.c.source_id.is_(None))  # links are left out of the indexes on dates
+        if start.at == "kinds":
+            statement = statement.where(records.c.source_id.is_(None))  # links are left out of the indexes on dates
     if not order_by and (page.sort == "id" or start.at == "kinds") and _has_one_range(query, start):
         order = [*prefix, *order]
     statement = statement.order_by(*order_by, *(column if page.oldest_first else column.desc() for column in order))
@@ -165,6 +167,8 @@ def _statement(
 
 
 def _has_one_range(query: Query, start: Start) -> bool:
+    if start.at == "ordered":
+        return True
     if start.at == "links":
         values: Any = query.links[start.position][1]
     else:

@@ -45,6 +45,9 @@ class Query:
     folders: tuple[int, ...] | None = None
     facets: tuple[tuple[str, tuple[str, ...]], ...] = ()
     links: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    created_since: int | None = None
+    ordered_by: str | None = None
+    """A facet that each record has once. Pages follow its value instead of the id."""
     as_of: int | None = None
     known_at: int | None = None
     validity: Literal["valid", "nearest", "any"] = "valid"
@@ -68,7 +71,7 @@ class Query:
 class Start(NamedTuple):
     """The condition whose index a statement walks."""
 
-    at: Literal["exact", "links", "facets", "folders", "labels", "kinds"]
+    at: Literal["exact", "links", "facets", "folders", "created", "ordered", "labels", "kinds"]
     position: int = 0
 
 
@@ -84,10 +87,13 @@ def starts(query: Query) -> list[Start]:
     """Where a statement could start, the likeliest first."""
     if any(values is not None for values in (query.ids, query.keys, query.sources, query.targets)):
         return [Start("exact")]
+    if query.ordered_by is not None:
+        return [Start("ordered")]
     return [
         *(Start("links", position) for position in range(len(query.links))),
         *(Start("facets", position) for position in range(len(query.facets))),
         *([] if query.folders is None else [Start("folders")]),
+        *([] if query.created_since is None else [Start("created")]),
         Start("kinds" if query.labels is None else "labels"),
     ]
 
@@ -158,6 +164,10 @@ def selection(caller: Caller, query: Query, start: Start, columns: Iterable[Any]
     checks = [_one_of(records.c[name], values) for name, values in own.items() if values is not None]
     if query.validity != "valid" and not query.deleted:
         checks.append(records.c.deleted_at.is_(None))
+    if query.created_since is not None:
+        checks.append(records.c.created_at >= query.created_since)
+    if start.at == "ordered":
+        checks.append(entries.source.c.number == spans.c.number)
     checks = [and_(*checks, *_access(caller, query.kind_names))]
     checks += [_has_link(caller, query, position, start, entries) for position in range(len(query.links))]
     checks += [_has_facet(query, position, start, entries) for position in range(len(query.facets))]
@@ -187,10 +197,16 @@ def index_entries(caller: Caller, query: Query, start: Start) -> Entries:
         field, values = query.facets[start.position]
         facet = _alias(facets, "start")
         return Entries(facet, [facet.c.field == field, _one_of(facet.c.value, values)], facet.c.record_id)
+    if start.at == "ordered":
+        facet = _alias(facets, "start")
+        return Entries(facet, [facet.c.field == query.ordered_by], facet.c.record_id, (facet.c.value,))
     if start.at == "folders":
         return Entries(records, [leading(row.folder_id, query.folders)], row.id, (row.folder_id,))
     second = _one_of(row.label, query.labels) if start.at == "labels" else row.workspace_id == caller.workspace_id
-    return Entries(records, [leading(row.kind, query.kind_names), second], row.id, (row.kind,))
+    of_kind = [leading(row.kind, query.kind_names), second]
+    if start.at == "created":
+        return Entries(records, [*of_kind, row.source_id.is_(None), row.created_at >= query.created_since], row.id + 0)
+    return Entries(records, of_kind, row.id, (row.kind,))
 
 
 def _exact(query: Query) -> list[ColumnElement[bool]]:

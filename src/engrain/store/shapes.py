@@ -10,7 +10,7 @@ from engrain.store.query import Query
 from engrain.store.record import Json
 
 _LISTS = ("ids", "keys", "labels", "sources", "targets", "folders")
-_INSTANTS = ("as_of", "known_at")
+_INSTANTS = ("as_of", "known_at", "created_since")
 _ONE, _SEVERAL = (None,), (None, None)
 
 

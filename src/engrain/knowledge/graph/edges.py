@@ -44,7 +44,7 @@ def create_edge(
     gate.check_name(label, "label")
     with ctx.write() as tx:
         source, target = tx.get(source_id), tx.get(target_id)
-        rules.check_edge(tx, source, label, target, at)
+        rules.check_edge(source, label, target, at)
         inherited = "personal" if "personal" in (source.scope, target.scope) else "organization"
         if scope not in (None, inherited):
             raise Invalid(f"An edge between these nodes has scope `{inherited}`. Leave `scope` out.")

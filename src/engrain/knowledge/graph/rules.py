@@ -6,7 +6,7 @@ The kinds' own hooks, permissions and review apply on top, in `Writer`, as for a
 from collections.abc import Iterable
 
 from engrain import times
-from engrain.errors import Forbidden, Invalid, Precondition
+from engrain.errors import Invalid, Precondition
 from engrain.store.kinds import KINDS, Kind
 from engrain.store.labels import SUPERSEDES
 from engrain.store.record import Record
@@ -51,7 +51,7 @@ def check_removal(tx: Writer, record: Record, at: int | None) -> None:
     _check_begun(tx, record, at)
 
 
-def check_edge(tx: Writer, source: Record, label: str, target: Record, at: int | None) -> None:
+def check_edge(source: Record, label: str, target: Record, at: int | None) -> None:
     """For adding, changing or removing an edge."""
     start, end = KINDS[source.kind], KINDS[target.kind]
     if label in start.guarded:
@@ -60,14 +60,11 @@ def check_edge(tx: Writer, source: Record, label: str, target: Record, at: int |
         raise _refusal(end, "supersede")
     if at is not None and start.own_operations and (end.own_operations or start.part_of == (label, target.kind)):
         raise Precondition(f"An edge from a {source.kind} to a {target.kind} cannot be dated. Leave `valid_time` out.")
-    # Review follows an edge's source, so this one would reach reviewed knowledge without it.
-    if tx.caller.needs_review and source.scope == target.scope == "organization" and end.reviewed > start.reviewed:
-        raise Forbidden(f"That edge cannot be reviewed. Draw it from the {target.kind} to the {source.kind} instead.")
 
 
 def _check_existing_edge(tx: Writer, edge: Record, at: int | None) -> None:
     source, target = (tx.get(end, deleted=True) for end in edge.ends)
-    check_edge(tx, source, edge.label or "", target, at)
+    check_edge(source, edge.label or "", target, at)
 
 
 def _check_begun(tx: Writer, record: Record, at: int | None) -> None:

@@ -59,4 +59,5 @@ def add_dependency(ctx: Context, task_id: int, depends_on_task_id: int) -> Json:
 def remove_dependency(ctx: Context, task_id: int, depends_on_task_id: int) -> Json:
     """Stop a task from waiting for another."""
     with ctx.write() as tx:
-        return {"success": items.unlink(tx, task_id, DEPENDS_ON, depends_on_task_id, (Task, Task))}
+        task, needed = items.find(tx, Task, task_id), items.find(tx, Task, depends_on_task_id)
+        return {"success": items.unlink(tx, task, DEPENDS_ON, needed)}
