@@ -18,12 +18,12 @@ _LOCAL_USER = Credential(LOCAL_USER_ID)
 
 class Gateway:
     def __init__(self, runtime: Runtime, *, shared: bool = False, local_token: str | None = None) -> None:
-        """A `shared` server never acts as the local user. On any other, `local_token` signs in as that user."""
+        """A `shared` server needs sign-in even before it has users. `local_token` signs in as the local user."""
         self.runtime = runtime
         self.settings = runtime.settings
         self.provider = Provider.configured(self.settings)
         self._shared = shared
-        self._local_token = None if shared else local_token
+        self._local_token = local_token
 
     def close(self) -> None:
         if self.provider:

@@ -32,4 +32,5 @@ def start_logging(level: int) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonLines())
     logging.basicConfig(level=max(level, logging.WARNING), handlers=[handler], force=True)
+    logging.captureWarnings(True)
     logging.getLogger("engrain").setLevel(level)

@@ -38,6 +38,7 @@ def serve(
 ) -> None:
     """`on_ready` gets the server's URL. Whoever holds `local_token` is the local user, even in a team's store."""
     start_logging(logging.WARNING if quiet else logging.INFO)
+    settings = settings.model_copy(update={"allowed_hosts": (*settings.allowed_hosts, _in_url(host))})
     with (
         closing(Runtime(settings, patience=_MODEL_PATIENCE_SECONDS)) as runtime,
         closing(open_gateway(runtime, host, local_token)) as gateway,
@@ -56,9 +57,9 @@ def serve(
 
 
 def open_gateway(runtime: Runtime, host: str, local_token: str | None = None) -> Gateway:
-    """Whatever other machines can reach, directly or through a proxy, never acts as the local user."""
+    """Whatever other machines can reach, directly or through a proxy, never takes a stranger for the local user."""
     shared = not all(map(is_loopback, {host, *named_hosts(runtime.settings)}))
-    gateway = Gateway(runtime, shared=shared, local_token=local_token)
+    gateway = Gateway(runtime, shared=shared, local_token=local_token if is_loopback(host) else None)
     try:
         set_up = gateway.sign_in_is_set_up()
     except Unavailable as error:
@@ -91,7 +92,11 @@ def listen(host: str, port: int) -> socket.socket:
 
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"http://{_in_url(host)}:{port}"
+
+
+def _in_url(host: str) -> str:
+    return f"[{host.strip('[]')}]" if ":" in host else host
 
 
 def http_server(gateway: Gateway, toolset: Toolset = "default") -> uvicorn.Server:
