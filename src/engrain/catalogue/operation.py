@@ -11,8 +11,8 @@ from engrain.settings import Settings
 from engrain.store.caller import Caller, Scope
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Needs = Literal["anyone", "account", "read", "write", "contribute", "editor", "admin", "server_admin", "local"]
-"""`account` needs no access to memory, and `anyone` ignores a token's limits too.
+Needs = Literal["anyone", "nothing", "read", "write", "contribute", "editor", "admin", "server_admin", "local"]
+"""`nothing` needs no access to memory, and `anyone` ignores a token's limits too.
 
 `admin` is the admin of one workspace. What spans workspaces needs `server_admin`, and what reads other people's
 personal memory or the server's files needs `local`: the database opened directly."""
@@ -69,7 +69,7 @@ class Operation:
         reachable = self.area == ADMIN_AREA or bool(caller.readable_scopes)
         return {
             "anyone": True,
-            "account": True,
+            "nothing": True,
             "read": bool(caller.readable_scopes),
             "write": bool(caller.writable_scopes),
             "contribute": "organization" in caller.writable_scopes,

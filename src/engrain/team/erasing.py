@@ -49,7 +49,7 @@ def user_erase(ctx: Context, user: Name) -> Json:
     return {"id": user_id, "status": "erased", "erased": count, "note": erasure_note(ctx)}
 
 
-@operation("account", writes=True, destructive=True, needs="account", people_only=True)
+@operation("account", writes=True, destructive=True, needs="nothing", people_only=True)
 def memory_erase_all(ctx: Context, confirm: bool) -> Json:
     """Erase all your personal memory in this workspace for good. It works at any level, and with memory switched off.
 

@@ -23,7 +23,7 @@ from engrain.team.identity import Credential, issue_token
 MAX_LIVE_TOKENS = 100
 
 
-@operation("account", writes=True, needs="account", people_only=True)
+@operation("account", writes=True, needs="nothing", people_only=True)
 def token_create(
     ctx: Context,
     name: Name = "token",
@@ -82,7 +82,7 @@ def _within_reach(db: Reader, *, writes: bool) -> list[Any]:
     return [~tokens.c.session] if everyones else [~tokens.c.session, tokens.c.user_id == caller.user_id]
 
 
-@operation("account", needs="account")
+@operation("account", needs="nothing")
 def token_list(ctx: Context, user: Name | None = None, limit: Limit = 50, cursor: int | None = None) -> Json:
     """List your API tokens, newest first. The server's admins see everyone's. No secret is shown."""
     with ctx.read() as db:
@@ -98,7 +98,7 @@ def token_list(ctx: Context, user: Name | None = None, limit: Limit = 50, cursor
         return {"tokens": _shown(db, rows[:limit]), **more}
 
 
-@operation("account", writes=True, destructive=True, needs="account")
+@operation("account", writes=True, destructive=True, needs="nothing")
 def token_revoke(ctx: Context, id: int) -> Json:
     """Revoke an API token, and the browser sessions that were opened with it."""
     with ctx.write() as tx:
