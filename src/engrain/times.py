@@ -12,6 +12,7 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+EARLIEST, LATEST = ((moment.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND for moment in (datetime.min, datetime.max))  # noqa: DTZ901
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2\d{2,4}\b")
 _UNITS_BY_DIGITS = {9: SECOND, 10: SECOND, 12: 1000, 13: 1000, 15: 1, 16: 1}
 
@@ -52,6 +53,12 @@ def parse(value: When, name: str = "the time", *, day_first: bool | None = None)
 
 def parse_optional(value: When | None, name: str) -> int | None:
     return None if value is None or value == "" else parse(value, name)
+
+
+def day_first_in(text: str) -> bool | None:
+    """Whether a date such as 25/03/2026 shows that its source puts the day first. None if it does not show it."""
+    numeric = _NUMERIC_DATE.match(text.strip())
+    return int(numeric[1]) > 12 if numeric and max(int(numeric[1]), int(numeric[3])) > 12 else None
 
 
 def _read(text: str, name: str, day_first: bool | None) -> datetime:

@@ -1,41 +1,88 @@
-"""Runs an import: items are written in batches, and a bad one never stops the rest."""
+"""The caller's side of an import: sends what a reader finds in batches, and keeps count."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 
-from engrain.catalogue.context import Context
-from engrain.errors import EngrainError
-from engrain.store.writer import Writer
+from engrain.errors import EngrainError, TooLarge
+from engrain.interchange.items import Found, Item, LeftOut, Remark
+from engrain.store.record import Json
 
-_BATCH = 200
+MAX_LISTED = 1000
+_BATCH_ITEMS = 100
+_BATCH_BYTES = 500_000
 
-
-@dataclass(frozen=True, slots=True)
-class Item:
-    where: str
-    """Its place in the input, such as `line 12`."""
-    write: Callable[[Writer], str]
-    """Stores it and says what happened, such as `created`. It raises EngrainError to be left out."""
+Send = Callable[[list[Json]], Json]
+"""Stores bodies, and answers with `results`, one for each."""
 
 
 @dataclass
 class Report:
-    counts: Counter[str] = field(default_factory=Counter)
-    skipped: list[tuple[str, str]] = field(default_factory=list)
+    progress: Callable[[int], None] = lambda count: None
+    overflow: Callable[[LeftOut], None] = lambda left_out: None
+    """Is told of each item that is left out once the list is full, so that memory stays bounded."""
+    outcomes: Counter[str] = field(default_factory=Counter)
+    kinds: Counter[str] = field(default_factory=Counter)
+    """Of what was created."""
+    skipped: list[LeftOut] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    stopped: str | None = None
+    """Why the input could not be read to its end."""
+
+    def leave_out(self, left_out: LeftOut) -> None:
+        self.outcomes["skipped"] += 1
+        (self.skipped.append if len(self.skipped) < MAX_LISTED else self.overflow)(left_out)
+
+    def as_json(self) -> Json:
+        counts = {name: self.outcomes[name] for name in ("created", "updated", "duplicate", "pending_review")}
+        skipped = [{"where": one.where, "why": one.why} for one in self.skipped]
+        return {
+            **counts,
+            "kinds": dict(sorted(self.kinds.items())),
+            "skipped_count": self.outcomes["skipped"],
+            "skipped": skipped,
+            "remarks": self.remarks,
+            **({"stopped": self.stopped} if self.stopped else {}),
+        }
 
 
-def run_import(ctx: Context, items: Iterable[Item], progress: Callable[[int], None]) -> Report:
-    """Vectors are left for `ctx.search.vectors.fill`."""
-    report, remaining = Report(), iter(items)
-    while batch := list(islice(remaining, _BATCH)):
-        with ctx.write(embed=False) as tx:
-            for item in batch:
-                try:
-                    with tx.attempt():
-                        report.counts[item.write(tx)] += 1
-                except EngrainError as error:
-                    report.skipped.append((item.where, error.message))
-        progress(len(batch))
-    return report
+def run_import(found: Iterable[Found], send: Send, report: Report) -> None:
+    """Each batch is one transaction, so an interrupted import leaves whole items only."""
+    batch: list[Item | LeftOut] = []
+    size = 0
+    try:
+        for one in found:
+            if isinstance(one, Remark):
+                report.remarks.append(one.text)
+                continue
+            weight = len(json.dumps(one.body)) if isinstance(one, Item) else 0
+            if batch and (len(batch) >= _BATCH_ITEMS or size + weight > _BATCH_BYTES):
+                full, batch, size = batch, [], 0
+                _deliver(full, send, report)
+            batch.append(one)
+            size += weight
+    except EngrainError as error:
+        if not (batch or report.outcomes):
+            raise
+        report.stopped = error.message
+    _deliver(batch, send, report)
+
+
+def _deliver(batch: list[Item | LeftOut], send: Send, report: Report) -> None:
+    bodies = [one.body for one in batch if isinstance(one, Item)]
+    try:
+        answer = send(bodies) if bodies else {"results": []}
+    except TooLarge as error:  # a server's limit on one request
+        answer = {"results": [{"outcome": "skipped", "why": error.message}] * len(bodies)}
+    results = iter(answer["results"])
+    for one in batch:
+        result = next(results) if isinstance(one, Item) else {"outcome": "skipped", "why": one.why}
+        if result["outcome"] == "skipped":
+            report.leave_out(LeftOut(one.where, result["why"]))
+            continue
+        report.outcomes[result["outcome"]] += 1
+        report.outcomes["pending_review"] += bool(result.get("pending"))
+        if result["outcome"] == "created":
+            report.kinds[result["kind"]] += 1
+    report.progress(len(batch))

@@ -1,0 +1,165 @@
+"""Reads out everything that the caller may see, page by page, as it was when the first page was read."""
+
+import base64
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Row, Table, func, select
+
+from engrain import __version__, times
+from engrain.catalogue.context import Context
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.catalogue.operation import operation
+from engrain.errors import Invalid
+from engrain.interchange.export_format import FORMAT, VERSION
+from engrain.knowledge.fields import given
+from engrain.knowledge.named import Named
+from engrain.store.folders import folder_paths
+from engrain.store.kinds import KINDS
+from engrain.store.query import Query
+from engrain.store.reader import Reader
+from engrain.store.record import Json
+from engrain.store.tables import blobs, folders, records, spans, versions
+from engrain.store.visibility import visible
+
+_PAGE_RECORDS = 500
+_PAGE_BYTES = 2_000_000
+_CURSOR = re.compile(r"(\d{1,18}):(\d{1,18}):(\d{1,18})", re.ASCII)
+_earlier = records.alias("earlier")
+_sized = select(func.coalesce(func.sum(func.length(versions.c.data)), 0)).where(versions.c.record_id == records.c.id)
+_blob_sizes = select(func.coalesce(func.sum(func.length(blobs.c.data)), 0)).where(blobs.c.record_id == records.c.id)
+
+
+@operation("interchange")
+def export_page(ctx: Context, cursor: str | None = None) -> Json:
+    """One page for `engrain export`: everything that you may read, with its history and files.
+
+    Args:
+        cursor: The `cursor` of the page before. The last page has none.
+    """
+    with ctx.read() as db:
+        if cursor is None:
+            at, last_id = db.clock.tx, db.clock.last_id
+            header = {"format": FORMAT, "version": VERSION, "engrain": __version__, "at": times.iso(at)}
+            return {"lines": [{**header, "last_id": last_id}, *_folder_lines(db)], "cursor": f"{at}:{last_id}:0"}
+        if not (parts := _CURSOR.fullmatch(cursor)):
+            raise Invalid("That is not a cursor. Pass the one that the page before returned, or none.")
+        at, last_id, after = map(int, parts.groups())
+        rows = _page(db, after, last_id)
+        return {"lines": list(_lines(db, rows, at)), "cursor": f"{at}:{last_id}:{rows[-1].id}" if rows else None}
+
+
+def export_lines(dispatcher: Dispatcher) -> Iterator[Json]:
+    """The whole export. Its last line counts those between it and the header, which shows that none was lost."""
+    page, count = dispatcher.run(export_page.__name__), -1
+    while True:
+        yield from page["lines"]
+        count += len(page["lines"])
+        if not page["cursor"]:
+            break
+        page = dispatcher.run(export_page.__name__, cursor=page["cursor"])
+    yield {"type": "end", "lines": count}
+
+
+def _folder_lines(db: Reader) -> list[Json]:
+    paths = folder_paths(db)
+    described = db.execute(select(*folders.c["id", "description"]).where(folders.c.id.in_(paths)))
+    lines = [{"type": "folder", "path": paths[row.id], "description": row.description} for row in described]
+    return sorted(lines, key=lambda line: line["path"])
+
+
+def _page(db: Reader, after: int, last_id: int) -> list[Row[Any]]:
+    parallel = select(func.count()).where(
+        *(_earlier.c[name] == records.c[name] for name in ("source_id", "label", "target_id")),
+        _earlier.c.id < records.c.id,
+        visible(db.caller, _earlier),
+    )
+    size = _sized.scalar_subquery() + _blob_sizes.scalar_subquery()
+    statement = select(records, size.label("size"), parallel.scalar_subquery().label("parallel"))
+    statement = statement.where(visible(db.caller), records.c.id > after, records.c.id <= last_id)
+    rows, total = [], 0
+    for row in db.execute(statement.order_by(records.c.id).limit(_PAGE_RECORDS)).all():
+        rows.append(row)
+        if (total := total + row.size) > _PAGE_BYTES:
+            break
+    return rows
+
+
+def _lines(db: Reader, rows: Sequence[Row[Any]], at: int) -> Iterator[Json]:
+    ids = [row.id for row in rows]
+    steps = _by_record(db, versions, ids, "number")
+    held = _by_record(db, spans, ids, "tx_from", "valid_from")
+    files = _by_record(db, blobs, ids, "digest")
+    names = db.user_names({*(row.owner_id for row in rows), *(one.author_id for own in steps.values() for one in own)})
+    ends = _ends(db, [end for row in rows if row.source_id for end in (row.source_id, row.target_id)])
+    paths = folder_paths(db)
+    for row in rows:
+        known = [step for step in steps[row.id] if step.recorded_at <= at]
+        changed_since = len(known) < len(steps[row.id])
+        deletions = [step for step in known if step.action in ("delete", "restore")]
+        deleted_then = deletions[-1].recorded_at if deletions and deletions[-1].action == "delete" else None
+        yield given(
+            type="link" if row.source_id else "record",
+            id=row.id,
+            kind=row.kind,
+            key=row.key,
+            label=row.label,
+            source=ends.get(row.source_id),
+            target=ends.get(row.target_id),
+            parallel=row.parallel or None,
+            scope=row.scope,
+            owner=names.get(row.owner_id, "unknown"),
+            folder=paths.get(row.folder_id),
+            review=row.review,
+            created_at=times.iso(row.created_at),
+            updated_at=times.iso(known[-1].recorded_at if changed_since and known else row.updated_at),
+            deleted_at=times.iso_or_none(deleted_then if changed_since else row.deleted_at),
+            versions=[_version(step, names) for step in known],
+            spans=[_span(span, at) for span in held[row.id] if span.tx_from <= at],
+            blobs={one.digest: base64.b64encode(one.data).decode() for one in files[row.id]} or None,
+        )
+
+
+def _by_record(db: Reader, table: Table, ids: list[int], *order: str) -> dict[int, list[Row[Any]]]:
+    grouped = defaultdict(list)
+    for row in db.execute(select(table).where(table.c.record_id.in_(ids)).order_by(*table.c[order])):
+        grouped[row.record_id].append(row)
+    return grouped
+
+
+def _ends(db: Reader, ids: list[int]) -> dict[int, Json]:
+    return {
+        end.id: given(
+            id=end.id,
+            kind=end.kind,
+            key=end.key,
+            scope=end.scope,
+            name=end.data.get("name") if issubclass(KINDS[end.kind], Named) else None,
+        )
+        for end in db.by_id(ids, Query(tuple(KINDS), validity="nearest", deleted=True)).values()
+    }
+
+
+def _version(step: Row[Any], names: dict[int, str]) -> Json:
+    return given(
+        number=step.number,
+        action=step.action,
+        author=names.get(step.author_id, "unknown"),
+        client=step.client,
+        recorded_at=times.iso(step.recorded_at),
+        note=step.note and json.loads(step.note),
+        data=step.data and json.loads(step.data),
+    )
+
+
+def _span(span: Row[Any], at: int) -> Json:
+    return {
+        "number": span.number,
+        "valid_from": times.iso(span.valid_from),
+        "valid_to": times.iso_or_none(span.valid_to),
+        "tx_from": times.iso(span.tx_from),
+        "tx_to": times.iso(span.tx_to) if span.tx_to <= at else None,
+    }

@@ -1,0 +1,73 @@
+"""What readers produce. An item's body is JSON, so that it can be sent to a store on a server."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from engrain.errors import EngrainError
+from engrain.knowledge.fields import given
+from engrain.store.caller import Scope
+from engrain.store.record import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    scope: Scope = "personal"
+    project: str | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    user: str | None = None
+    """Whose data to take from a source that has several users."""
+
+    @property
+    def day_first(self) -> bool | None:
+        return None if self.dates is None else self.dates == "day-first"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    where: str
+    """Its place in the input, such as `line 12`."""
+    body: Json
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    where: str
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Something to know about the import as a whole."""
+
+    text: str
+
+
+Found = Item | LeftOut | Remark
+
+
+def guarded(where: str, found: Iterable[Found]) -> Iterator[Found]:
+    """Run a generator that reads one part of the input. If it is refused, only that part is left out."""
+    try:
+        yield from found
+    except EngrainError as error:
+        yield LeftOut(where, error.message)
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:20]
+
+
+def memory(where: str, arguments: Json | str, properties: Json | None = None) -> Item:
+    """What `memory_save` would do with these arguments."""
+    return Item(where, given(type="memory", arguments=arguments, properties=properties or None))
+
+
+def record(where: str, ref: Json, data: Json, **details: Any) -> Item:
+    """A record of any kind. `writing.RecordItem` describes the details."""
+    return Item(where, given(details, type="record", ref=ref, data=data))
+
+
+def link(where: str, source: Json, label: str, target: Json, **details: Any) -> Item:
+    return Item(where, given(details, type="link", source=source, label=label, target=target))
