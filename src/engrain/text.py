@@ -76,6 +76,15 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise Invalid(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from None
 
 
+def bounded_lines(stream: TextIO, limit: int) -> Iterator[str]:
+    """Each line. Of one that is longer than `limit`, only enough is kept to show that it is."""
+    while line := stream.readline(limit + 1):
+        rest = line
+        while rest and not rest.endswith("\n"):
+            rest = stream.readline(_SAMPLE_BYTES)
+        yield line
+
+
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     with open_text(path) as stream:
         text = stream.read(limit + 1)

@@ -10,10 +10,10 @@ from engrain.cli.shared import AsJson, embed_everything, show
 
 
 def doctor(*, repair: bool = False, as_json: AsJson = False) -> None:
-    """Check the store and the models, and download the models if they are missing. Exits 1 if a check fails.
+    """Check the store, its indexes and the models, and download missing models. Exits 1 if a check fails.
 
     Args:
-        repair: Prepare damaged models again, and make missing vectors.
+        repair: Rebuild damaged or missing indexes, prepare damaged models again, and make missing vectors.
     """
     import engrain.operations  # noqa: F401
     from engrain.catalogue.context import Runtime

@@ -2,41 +2,84 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from engrain.cli.shared import AsJson, embed_everything, progress_bar, show
+from cyclopts import Parameter
+
+from engrain.cli.shared import AsJson, embed_everything, progress_bar, show, warn
+
+_INTERRUPTED = "Interrupted. What was counted is stored; run the same command again for the rest."
 
 
-def import_(path: Path, /, *, strict: bool = False, as_json: AsJson = False) -> None:
-    """Bring in memories from a file. It can be interrupted and run again.
+def import_(
+    path: Path,
+    /,
+    *,
+    format: Annotated[str | None, Parameter(name="--from")] = None,
+    dry_run: bool = False,
+    strict: bool = False,
+    scope: Literal["personal", "organization"] = "personal",
+    project: str | None = None,
+    dates: Literal["day-first", "month-first"] | None = None,
+    user: str | None = None,
+    as_json: AsJson = False,
+) -> None:
+    """Bring in memory from another tool, or from an export. It can be interrupted and run again.
 
     Args:
-        path: JSON lines of memory_save arguments. It may be gzipped.
+        path: A file, which may be gzipped, or a folder.
+        format: One of jsonl, engrain, forgetful, adr, markdown, claude, rules, server-memory, mem0 and csv.
+            By default it is recognised.
+        dry_run: Say what would come in, and change nothing.
         strict: Exit with status 1 if anything was left out.
+        scope: Who sees what comes in, where the source does not say. Decision records are always the organization's.
+        project: The project of what comes in, where the source does not say.
+        dates: How to read a date such as 01/02/2026, where the source does not show it.
+        user: Whose data to take from a Forgetful database that has several users.
     """
-    import engrain.operations  # noqa: F401
-    from engrain.catalogue.context import Context, Runtime
-    from engrain.interchange import importing, memory_lines
+    from engrain.catalogue.dispatch import LocalBackend
+    from engrain.connect import open_dispatcher
+    from engrain.interchange import destination, formats
+    from engrain.interchange.importing import Report
+    from engrain.interchange.items import Options
     from engrain.settings import Settings
-    from engrain.store.caller import Caller
 
-    with closing(Runtime(Settings.load(), bulk=True)) as runtime:
-        with progress_bar("Importing") as advance:
-            ctx = Context(runtime, Caller(client="import"), "import")
-            report = importing.run_import(ctx, memory_lines.read_items(path), advance)
-        degraded = embed_everything(runtime)
-    skipped = [{"where": where, "why": why} for where, why in report.skipped]
-    show({**report.counts, "skipped": skipped, **({"degraded": degraded} if degraded else {})}, as_json, _lines)
-    if strict and skipped:
-        sys.exit(f"{len(skipped):,} items were left out. Correct them and run the import again.")
+    name = formats.choose(path, format)
+    report = Report(overflow=lambda left_out: warn(f"Left out {left_out.where}: {left_out.why}"))
+    degraded = None
+    with ExitStack() as stack:
+        dispatcher = open_dispatcher(Settings.load(), client="import", folder=Path.cwd(), bulk=True)
+        stack.enter_context(closing(dispatcher.backend))
+        target = stack.enter_context(destination.rehearsal(dispatcher, report)) if dry_run else dispatcher
+        try:
+            with progress_bar("Checking" if dry_run else "Importing") as report.progress:
+                destination.import_path(target, path, name, Options(scope, project, dates, user, Path.cwd()), report)
+            if isinstance(target.backend, LocalBackend):
+                degraded = embed_everything(target.backend.runtime)
+        except KeyboardInterrupt:
+            report.stopped = _INTERRUPTED
+    result = {"format": name, "dry_run": dry_run, **report.as_json(), **({"degraded": degraded} if degraded else {})}
+    show(result, as_json, _lines)
+    if report.stopped:
+        sys.exit(report.stopped)
+    if strict and result["skipped_count"]:
+        sys.exit(f"{result['skipped_count']:,} left out. Correct them and run the import again.")
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield from (f"Left out {item['where']}: {item['why']}" for item in report["skipped"])
+    yield from report["remarks"]
+    kinds = ", ".join(f"{kind.replace('_', ' ')}: {count:,}" for kind, count in report["kinds"].items())
     counts = [
-        f"{report.get(name, 0):,} {shown}"
-        for name, shown in (("created", "new"), ("updated", "updated"), ("duplicate", "already there"))
+        f"{report['created']:,} new{f' ({kinds})' if kinds else ''}",
+        f"{report['updated']:,} updated",
+        f"{report['duplicate']:,} already there",
+        f"{report['skipped_count']:,} left out",
     ]
-    yield f"{', '.join(counts)}, {len(report['skipped']):,} left out."
+    yield f"Read as {report['format']}: {', '.join(counts)}."
+    if report["pending_review"]:
+        yield f"Waiting for review: {report['pending_review']:,}."
+    if report["dry_run"]:
+        yield "This was a dry run, so nothing was changed."

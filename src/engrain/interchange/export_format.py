@@ -1,12 +1,13 @@
 """The lines of an export, as docs/import-export.md describes them. Readers ignore fields that they do not know."""
 
+from itertools import pairwise
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from engrain import times
 from engrain.errors import Invalid
-from engrain.interchange.writing import Shape
+from engrain.interchange.shapes import Shape
 from engrain.store.caller import Scope
 from engrain.store.record import Action, Json
 from engrain.times import FOREVER
@@ -38,11 +39,14 @@ class Header(Shape):
 
 
 class FolderLine(Shape):
+    id: Id
     path: str
     description: str = ""
+    limited: bool = False
 
 
 class LinkEnd(Shape):
+    id: Id
     kind: str
     key: str
     scope: Scope
@@ -80,6 +84,7 @@ class RecordLine(Shape):
     scope: Scope
     owner: str
     folder: str | None = None
+    limited: bool = False
     review: Literal["approved", "pending"]
     created_at: Time
     updated_at: Time
@@ -109,7 +114,7 @@ class RecordLine(Shape):
             and all(span.valid_from <= span.valid_to and span.tx_from < span.tx_to for span in self.spans)
             and len({(span.tx_to, span.valid_from) for span in self.spans}) == len(self.spans)
             and all(any(s.tx_from <= one.recorded_at < s.tx_to for s in self.spans) for one in self.versions)
-            and all(one.valid_to <= other.valid_from for one, other in zip(held, held[1:], strict=False))  # noqa: RUF007
+            and all(one.valid_to <= other.valid_from for one, other in pairwise(held))
         )
         ends = [self.source, self.target]
         whole = all([*ends, self.label]) if self.kind == "link" else self.key is not None and not any(ends)

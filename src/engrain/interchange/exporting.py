@@ -17,12 +17,12 @@ from engrain.errors import Invalid
 from engrain.interchange.export_format import FORMAT, VERSION
 from engrain.knowledge.fields import given
 from engrain.knowledge.named import Named
-from engrain.store.folders import folder_paths
+from engrain.store.folders import Tree
 from engrain.store.kinds import KINDS
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Json
-from engrain.store.tables import blobs, folders, records, spans, versions
+from engrain.store.tables import blobs, records, spans, versions
 from engrain.store.visibility import visible
 
 _PAGE_RECORDS = 500
@@ -33,7 +33,7 @@ _sized = select(func.coalesce(func.sum(func.length(versions.c.data)), 0)).where(
 _blob_sizes = select(func.coalesce(func.sum(func.length(blobs.c.data)), 0)).where(blobs.c.record_id == records.c.id)
 
 
-@operation("interchange")
+@operation("interchange", people_only=True)
 def export_page(ctx: Context, cursor: str | None = None) -> Json:
     """One page for `engrain export`: everything that you may read, with its history and files.
 
@@ -65,9 +65,17 @@ def export_lines(dispatcher: Dispatcher) -> Iterator[Json]:
 
 
 def _folder_lines(db: Reader) -> list[Json]:
-    paths = folder_paths(db)
-    described = db.execute(select(*folders.c["id", "description"]).where(folders.c.id.in_(paths)))
-    lines = [{"type": "folder", "path": paths[row.id], "description": row.description} for row in described]
+    tree = Tree(db)
+    lines = [
+        {
+            "type": "folder",
+            "id": row.id,
+            "path": tree.path(row.id),
+            "description": row.description,
+            "limited": row.limited,
+        }
+        for row in map(tree.rows.__getitem__, tree.seen_by(db))
+    ]
     return sorted(lines, key=lambda line: line["path"])
 
 
@@ -95,9 +103,11 @@ def _lines(db: Reader, rows: Sequence[Row[Any]], at: int) -> Iterator[Json]:
     files = _by_record(db, blobs, ids, "digest")
     names = db.user_names({*(row.owner_id for row in rows), *(one.author_id for own in steps.values() for one in own)})
     ends = _ends(db, [end for row in rows if row.source_id for end in (row.source_id, row.target_id)])
-    paths = folder_paths(db)
+    tree = Tree(db)
     for row in rows:
         known = [step for step in steps[row.id] if step.recorded_at <= at]
+        if not known:
+            continue
         changed_since = len(known) < len(steps[row.id])
         deletions = [step for step in known if step.action in ("delete", "restore")]
         deleted_then = deletions[-1].recorded_at if deletions and deletions[-1].action == "delete" else None
@@ -112,10 +122,11 @@ def _lines(db: Reader, rows: Sequence[Row[Any]], at: int) -> Iterator[Json]:
             parallel=row.parallel or None,
             scope=row.scope,
             owner=names.get(row.owner_id, "unknown"),
-            folder=paths.get(row.folder_id),
+            folder=tree.path(row.folder_id) or None,
+            limited=bool(tree.limits(row.folder_id)) or None,
             review=row.review,
             created_at=times.iso(row.created_at),
-            updated_at=times.iso(known[-1].recorded_at if changed_since and known else row.updated_at),
+            updated_at=times.iso(known[-1].recorded_at if changed_since else row.updated_at),
             deleted_at=times.iso_or_none(deleted_then if changed_since else row.deleted_at),
             versions=[_version(step, names) for step in known],
             spans=[_span(span, at) for span in held[row.id] if span.tx_from <= at],

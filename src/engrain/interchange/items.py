@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from engrain.errors import EngrainError
@@ -18,6 +19,8 @@ class Options:
     dates: Literal["day-first", "month-first"] | None = None
     user: str | None = None
     """Whose data to take from a source that has several users."""
+    folder: Path | None = None
+    """Where the command was run, which decides the repository that decision records go to."""
 
     @property
     def day_first(self) -> bool | None:
@@ -65,7 +68,7 @@ def memory(where: str, arguments: Json | str, properties: Json | None = None) ->
 
 
 def record(where: str, ref: Json, data: Json, **details: Any) -> Item:
-    """A record of any kind. `writing.RecordItem` describes the details."""
+    """A record of any kind. `shapes.RecordItem` describes the details."""
     return Item(where, given(details, type="record", ref=ref, data=data))
 
 

@@ -1,101 +1,45 @@
 """The store's side of an import: items go through the gate, each by itself, and a repeat changes nothing."""
 
-import base64
-import binascii
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
+from sqlalchemy import select
 
-from engrain import times
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import OPERATIONS, operation
 from engrain.errors import EngrainError, Invalid, NotFound
+from engrain.interchange.entries import write_entry
 from engrain.interchange.items import digest
+from engrain.interchange.shapes import EntryItem, LinkItem, RecordItem, Ref
+from engrain.knowledge.binary import Binary
 from engrain.knowledge.fields import given
+from engrain.knowledge.files import File
 from engrain.knowledge.memory import Memory
 from engrain.knowledge.memory_save import Outcome, draft, memory_save, names_given, save
 from engrain.knowledge.named import Named, attach, existing_for, find_or_make, is_implied
+from engrain.knowledge.skills.skill import Skill
 from engrain.store import gate
 from engrain.store.caller import Scope
 from engrain.store.kinds import KINDS, Kind, Link
 from engrain.store.labels import RELATED_TO
 from engrain.store.query import Query
 from engrain.store.record import Json, Record
+from engrain.store.tables import blobs, records
 from engrain.store.writer import Writer
-from engrain.validation import explain
 
 MAX_BATCH = 200
-_MAX_KEPT_ID = 10**9
+_MAX_KEPT_ID = 10**7
 _MARK = "imported"
 
-Instant = Annotated[int, Field(ge=times.EARLIEST, le=times.LATEST)]
 Batch = Annotated[list[dict[str, Any]], Field(max_length=MAX_BATCH)]
-ShapeT = TypeVar("ShapeT", bound="Shape")
 
 
-class Shape(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    @classmethod
-    def read(cls: type[ShapeT], body: object) -> ShapeT:
-        try:
-            return cls.model_validate(body)
-        except ValidationError as error:
-            raise explain(error) from None
-
-
-class Ref(Shape):
-    """Names a record without an id, so that a later batch or a second run finds the same one."""
-
-    kind: str
-    key: str | None = None
-    name: str | None = None
-    """For entities, projects and sessions that have no key in their source."""
-    twin: tuple[str, str] | None = None
-    """A title and the digest of a content. A record with both is this one, whatever its key."""
-
-
-class Change(Shape):
-    at: Instant
-    data: Json
-
-
-class RecordItem(Shape):
-    ref: Ref
-    data: Json
-    earlier: list[Change] = []
-    """What it held before `data`, oldest first, each with the time when that stopped being true."""
-    created_at: Instant | None = None
-    updated_at: Instant | None = None
-    ended_at: Instant | None = None
-    reason: str | None = None
-    about: list[str] | None = None
-    project: list[str] | None = None
-    session: str | None = None
-    part_of: tuple[str, Ref] | None = None
-    """The label and target of a link that it cannot do without."""
-    blobs: list[str] = []
-    """In base64."""
-    replaces: Ref | None = None
-    """What the same source became when it was shorter or longer."""
-    min_id: Annotated[int, Field(ge=1)] | None = None
-    """It gets this id, if the store's sequence has not passed it."""
-
-
-class LinkItem(Shape):
-    source: Ref
-    label: str
-    target: Ref
-    properties: Json = {}
-    created_at: Instant | None = None
-
-
-@operation("interchange", writes=True)
+@operation("interchange", writes=True, people_only=True)
 def import_items(ctx: Context, items: Batch, scope: Scope = "personal") -> Json:
     """Store one batch for `engrain import`. A bad item is reported and does not stop the rest."""
-    gate.check_permission(ctx.caller, scope)
     return write_each(ctx, items, lambda tx, body: _write(tx, body, scope))
 
 
@@ -114,6 +58,8 @@ def write_each(ctx: Context, bodies: Iterable[Json], write: Callable[[Writer, Js
 
 
 def _write(tx: Writer, body: Json, scope: Scope) -> Json:
+    if body.get("type") == "entry":
+        return write_entry(tx, EntryItem.read(body))
     proposed = len(tx.proposed)
     if body.get("type") == "memory":
         record, outcome = _write_memory(tx, body, scope)
@@ -135,6 +81,9 @@ def _write_memory(tx: Writer, body: Json, scope: Scope) -> tuple[Record, Outcome
 
 def _write_record(tx: Writer, item: RecordItem, scope: Scope) -> tuple[Record, Outcome]:
     mark = {_MARK: digest(gate.to_json([item.data, item.ended_at, item.about, item.project]))}
+    scope = item.ref.scope or scope
+    gate.check_permission(tx.caller, scope)
+    files = [Binary.from_base64(encoded, "The file").data for encoded in item.blobs]
     known = _find(tx, item.ref, scope) or _implied_namesake(tx, item, scope)
     outcome: Outcome
     if known is None:
@@ -142,11 +91,14 @@ def _write_record(tx: Writer, item: RecordItem, scope: Scope) -> tuple[Record, O
     elif known.deleted_at is not None or _last_mark(tx, known) == mark or item.ref.key not in (None, known.key):
         return known, "duplicate"  # edits made here since the last import stay, unless the source changed too
     else:
+        for data in files:
+            tx.put_blob(known, data)
         back = known.valid_to <= tx.now and (ending := tx.ending(known)) and ending.note.get(_MARK) == "replaced"
         record = tx.update(tx.restore(known) if back else known, item.data, note=mark)
         outcome = "duplicate" if record.version == known.version else "updated"
-    for encoded in item.blobs:
-        tx.put_blob(record, decode_blob(encoded))
+    for data in files if known is None else ():
+        tx.put_blob(record, data)
+    check_files(tx, record.id, record.kind, record.data)
     gate.check_text(given(about=item.about, project=item.project, session=item.session))
     attach(tx, record, names_given(item.about, item.project, item.session), item.created_at, new=known is None)
     if item.replaces and (old := _find(tx, item.replaces, scope)) and old.valid_to > tx.now:
@@ -160,15 +112,30 @@ def _write_record(tx: Writer, item: RecordItem, scope: Scope) -> tuple[Record, O
 
 
 def _create(tx: Writer, item: RecordItem, scope: Scope, mark: Json) -> Record:
-    if item.min_id and item.min_id <= _MAX_KEPT_ID:
-        tx.counters["last_id"] = max(tx.counters["last_id"], item.min_id - 1)
     start = item.created_at and min(item.created_at, tx.now)
     placed: Json = {"scope": scope, "key": item.ref.key, "valid_from": start, "note": mark}
     dates: Json = {"created_at": item.created_at, "updated_at": item.updated_at}
-    record = _with_history(tx, item, {**placed, **dates}) or tx.create(_kind(item.ref), item.data, **placed, **dates)
+    with _former_id_next(tx, item):
+        record = _with_history(tx, item, placed | dates) or tx.create(_kind(item.ref), item.data, **placed, **dates)
     if item.part_of:
         tx.add_link(record, item.part_of[0], _get(tx, item.part_of[1], scope), valid_from=start, created_at=start)
     return record
+
+
+@contextmanager
+def _former_id_next(tx: Writer, item: RecordItem) -> Iterator[None]:
+    """The sequence skips all of the source's ids, so an old id never comes to mean some new record."""
+    former, highest = item.former_ids or (0, 0)
+    if not (tx.caller.is_local and 0 < former <= highest <= _MAX_KEPT_ID):
+        yield
+        return
+    last_id = max(tx.counters["last_id"], highest)
+    taken = tx.execute(select(records.c.id).where(records.c.id == former)).first()
+    tx.counters["last_id"] = last_id if taken else former - 1
+    try:
+        yield
+    finally:
+        tx.counters["last_id"] = max(tx.counters["last_id"], last_id)
 
 
 def _with_history(tx: Writer, item: RecordItem, placed: Json) -> Record | None:
@@ -202,13 +169,13 @@ def _write_link(tx: Writer, item: LinkItem, scope: Scope) -> tuple[Record, Outco
 def _kind(ref: Ref) -> type[Kind]:
     kind = KINDS.get(ref.kind)
     # Kinds outside `knowledge`, such as log entries, have operations that stamp and check what is written.
-    if kind is None or kind.internal or not kind.__module__.startswith("engrain.knowledge."):
-        raise Invalid("Records of this kind cannot be imported by your role. Ask an admin to restore the export.")
+    if kind is None or not kind.__module__.startswith("engrain.knowledge."):
+        raise Invalid("Records of this kind come in only through `engrain sync`, or a restore on the server's machine.")
     return kind
 
 
 def _find(tx: Writer, ref: Ref, scope: Scope) -> Record | None:
-    kind = _kind(ref)
+    kind, scope = _kind(ref), ref.scope or scope
     query = Query((ref.kind,), scope=scope, validity="nearest", deleted=True)
     if ref.key is not None and (found := tx.first(replace(query, keys=(ref.key,)))):
         return found
@@ -221,10 +188,10 @@ def _find(tx: Writer, ref: Ref, scope: Scope) -> Record | None:
 
 
 def _get(tx: Writer, ref: Ref, scope: Scope) -> Record:
-    kind = _kind(ref)
-    if ref.name is not None and issubclass(kind, Named):
-        return find_or_make(tx, kind, ref.name, scope)
-    if (found := _find(tx, ref, scope)) is None:
+    kind, found = _kind(ref), _find(tx, ref, scope)
+    if found is None and ref.name is not None and issubclass(kind, Named):
+        return find_or_make(tx, kind, ref.name, ref.scope or scope)
+    if found is None:
         raise NotFound(f"The {ref.kind.replace('_', ' ')} that it refers to is missing, or was left out.")
     return found
 
@@ -246,8 +213,9 @@ def _last_mark(tx: Writer, record: Record) -> Json | None:
     return marks[-1] if marks else None
 
 
-def decode_blob(encoded: str) -> bytes:
-    try:
-        return base64.b64decode(encoded, validate=True)
-    except (binascii.Error, ValueError):
-        raise Invalid("A file's bytes are not valid base64. Export it again.") from None
+def check_files(tx: Writer, record_id: int, kind: str, data: Json) -> None:
+    """A file, or a skill that bundles files, must come with the bytes that it names."""
+    named = [data] if kind == File.kind_name else data.get("files", []) if kind == Skill.kind_name else []
+    kept = named and set(tx.execute(select(blobs.c.digest).where(blobs.c.record_id == record_id)).scalars())
+    if any(one["sha256"] not in kept for one in named):
+        raise Invalid("The bytes of its file are missing. Export it again.")

@@ -7,6 +7,7 @@ from engrain.errors import EngrainError
 from engrain.search.models import files
 from engrain.store.caller import Caller
 from engrain.store.query import Query
+from engrain.upkeep import indexes
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +31,12 @@ def examine(runtime: Runtime) -> list[Finding]:
 
 
 def repair(runtime: Runtime, findings: list[Finding]) -> None:
-    """Set damaged models aside, so that the next start prepares them again."""
+    """Rebuild damaged indexes, and set damaged models aside so that the next start prepares them again."""
     settings = runtime.settings
     broken = {finding.check for finding in findings if not finding.ok}
+    if "indexes" in broken:
+        indexes.rebuild(runtime.database)
+        broken.discard("embedder")  # it may have failed only for want of a table
     for check, model in (("embedder", settings.embedding_model), ("reranker", settings.rerank_model)):
         if check in broken:
             files.discard(model, settings.model_dir)
@@ -44,10 +48,8 @@ def _store(runtime: Runtime) -> str:
 
 
 def _indexes(runtime: Runtime) -> str:
-    with runtime.database.write(Caller()) as tx:
-        problems = list(tx.dialect.damage(tx.connection))
-    if problems:
-        raise EngrainError(f"{'; '.join(problems)}. Run `engrain doctor --repair`.")
+    if problems := indexes.find_damage(runtime.database):
+        raise EngrainError(f"Damaged: {'; '.join(problems)}. Run `engrain doctor --repair` to rebuild the indexes.")
     return "Complete."
 
 

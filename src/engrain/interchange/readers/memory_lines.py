@@ -1,30 +1,15 @@
-"""The default import format: one JSON object of `memory_save` arguments a line."""
+"""The default format: one JSON object of `memory_save` arguments a line. A JSON list of them is read too."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-from engrain.catalogue.operation import OPERATIONS
-from engrain.errors import TooLarge
-from engrain.interchange.importing import Item
-from engrain.knowledge.memory_save import draft, memory_save, save
-from engrain.store.writer import Writer
-from engrain.text import open_text
-
-MAX_LINE = 100_000
+from engrain.interchange import items
+from engrain.interchange.items import Found, Item, Options
+from engrain.interchange.readers.json_text import json_objects
+from engrain.knowledge.fields import given
 
 
-def read_items(path: Path) -> Iterator[Item]:
-    with open_text(path) as stream:
-        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE + 1), ""), 1):
-            rest = line
-            while rest and not rest.endswith("\n"):  # pass over the rest of a line that is too long
-                rest = stream.readline(MAX_LINE)
-            if line.strip():
-                yield Item(f"line {number}", partial(_write, line))
-
-
-def _write(line: str, tx: Writer) -> str:
-    if len(line) > MAX_LINE:
-        raise TooLarge(f"The line is longer than {MAX_LINE:,} characters. Put one memory on each line.")
-    return save(tx, draft(**OPERATIONS[memory_save.__name__].arguments.read(line)))[1]
+def read(path: Path, options: Options) -> Iterator[Found]:
+    defaults = given(project=options.project)
+    for found in json_objects(path):
+        yield items.memory(found.where, {**defaults, **found.body}) if isinstance(found, Item) else found

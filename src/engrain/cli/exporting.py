@@ -1,0 +1,87 @@
+"""`engrain export`, `engrain backup` and `engrain move`."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from engrain.cli.shared import AsJson, opened, progress_bar, show
+
+
+def export(
+    file: Annotated[Path, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    format: Literal["jsonl", "markdown"] = "jsonl",
+    as_json: AsJson = False,
+) -> None:
+    """Write out everything that you may read, with its history, links and files. `engrain import` restores it.
+
+    Args:
+        file: Where to write. A name that ends in .gz is gzipped, and `-` is standard output.
+        format: `markdown` writes a new folder that Obsidian opens, with each record as it is now.
+    """
+    from engrain.interchange import export_file, obsidian
+    from engrain.interchange.exporting import export_lines
+    from engrain.upkeep.copying import refuse_overwriting
+
+    with opened() as dispatcher:
+        if str(file) == "-" and format == "jsonl":
+            sys.stdout.buffer.writelines(map(export_file.encoded, export_lines(dispatcher)))
+            return
+        refuse_overwriting(dispatcher.settings.db, file)
+        with progress_bar("Exporting") as advance:
+            write = obsidian.write_vault if format == "markdown" else export_file.write_export
+            counts = write(export_lines(dispatcher), file, advance)
+    result = {"path": str(file), "records": counts["record"], "links": counts["link"]}
+    show(
+        result, as_json, lambda _: iter([f"Wrote {counts['record']:,} records and {counts['link']:,} links to {file}."])
+    )
+
+
+def backup(file: Path, /, *, as_json: AsJson = False) -> None:
+    """Copy the whole store, with its users and settings, to one SQLite file. The store can stay in use.
+
+    To go back to it, point ENGRAIN_DB at the copy, or run `engrain move NEW_STORE --from FILE`.
+
+    Args:
+        file: Where to write. In a folder, the copy is named after the time.
+    """
+    from engrain import times
+    from engrain.store.database import Database
+    from engrain.upkeep.copying import back_up
+
+    if file.is_dir():
+        file /= f"engrain-{times.to_datetime(times.wall_clock()):%Y%m%d-%H%M%S}.db"
+    with closing(Database(_own_store())) as database, progress_bar("Copying") as advance:
+        back_up(database, file, advance)
+    result = {"path": str(file), "bytes": file.stat().st_size}
+    show(result, as_json, lambda _: iter([f"Copied {database.dialect.location} to {file}."]))
+
+
+def move(
+    to: str, /, *, source: Annotated[str | None, Parameter(name="--from")] = None, as_json: AsJson = False
+) -> None:
+    """Copy the whole store, with its users and settings, into an empty one. The old store is left as it is.
+
+    Args:
+        to: A SQLite file or a postgresql:// URL.
+        source: The store to move. By default the one that ENGRAIN_DB names.
+    """
+    from engrain.store.database import Database
+    from engrain.upkeep.copying import move_store
+
+    with closing(Database(source or _own_store())) as old, closing(Database(to)) as new:
+        with progress_bar("Moving") as advance:
+            rows = move_store(old, new, advance)
+        result = {"from": old.dialect.location, "to": new.dialect.location, "rows": rows}
+    done = f"Moved the store to {result['to']}. Point ENGRAIN_DB at it; {result['from']} was left as it is."
+    show(result, as_json, lambda _: iter([done]))
+
+
+def _own_store() -> str:
+    from engrain.settings import Settings
+
+    return Settings.load().db

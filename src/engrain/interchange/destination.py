@@ -1,0 +1,66 @@
+"""Where an import goes: the store in use, or for a dry run a throw-away copy of it."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from engrain.catalogue.context import Context, Runtime
+from engrain.catalogue.dispatch import Dispatcher, LocalBackend
+from engrain.interchange import formats
+from engrain.interchange.importing import Report, run_import
+from engrain.interchange.items import Options
+from engrain.interchange.readers import export
+from engrain.interchange.restoring import Restorer, begin_restore
+from engrain.interchange.writing import import_items, write_each
+from engrain.mirror.folder import LOG, find
+from engrain.mirror.formats import render_log
+from engrain.settings import NO_MODEL
+from engrain.store.caller import Caller
+from engrain.store.record import Json
+from engrain.upkeep.copying import back_up, exists
+
+
+def import_path(dispatcher: Dispatcher, path: Path, name: str, options: Options, report: Report) -> None:
+    """Bring in `path`, which is in the format `name`."""
+    backend = dispatcher.backend
+    if name == "engrain" and isinstance(backend, LocalBackend) and backend.caller.is_local:
+        _restore(Context(backend.runtime, Caller(client=dispatcher.client), "import"), path, report)
+        return
+
+    def send(bodies: list[Json]) -> Json:
+        answer: Json = dispatcher.run(import_items.__name__, items=bodies, scope=options.scope)
+        for entry in filter(None, (result.get("entry") for result in answer["results"])):
+            if checkout:
+                checkout.write(f"{LOG}/{entry['slug']}.md", render_log(entry))
+        return answer
+
+    checkout = find(dispatcher.folder) if dispatcher.folder and name == "adr" else None
+    run_import(formats.READERS[name](path, options), send, report)
+
+
+def _restore(ctx: Context, path: Path, report: Report) -> None:
+    survey = export.survey(path)
+    with ctx.write() as tx:
+        keep_ids = begin_restore(tx, survey.header, survey.first_record)
+    if not keep_ids:
+        report.remarks.append("The store held other records, so these have new ids. Their keys and times are kept.")
+
+    def send(bodies: list[Json]) -> Json:
+        return write_each(ctx, bodies, lambda tx, body: Restorer(tx, keep_ids).write(body))
+
+    run_import(export.read_lines(path), send, report)
+
+
+@contextmanager
+def rehearsal(real: Dispatcher, report: Report) -> Iterator[Dispatcher]:
+    """A dry run is a real import into a copy, so its report is exact and it holds no lock on the store."""
+    with tempfile.TemporaryDirectory(prefix="engrain-dry-run-") as folder:
+        copy = Path(folder, "store.db")
+        if not isinstance(real.backend, LocalBackend):
+            report.remarks.append("The server was not asked, so what it holds already is counted as new.")
+        elif exists(database := real.backend.runtime.database):
+            back_up(database, copy)
+        settings = real.settings.model_copy(update={"db": str(copy), "embedding_model": NO_MODEL})
+        with closing(Runtime(settings)) as runtime:
+            yield Dispatcher(LocalBackend(runtime), settings, client=real.client)

@@ -1,0 +1,98 @@
+"""Engrain's own export."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from engrain import times
+from engrain.errors import Invalid
+from engrain.interchange import items
+from engrain.interchange.export_format import FORMAT, VERSION, Header, LinkEnd, RecordLine
+from engrain.interchange.items import Found, Item, LeftOut, Options, Remark, guarded
+from engrain.interchange.readers.json_text import json_lines
+from engrain.store.record import IMPLIED, Json
+from engrain.times import FOREVER
+
+_MAX_LINE = 2**30
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    header: Header
+    first_record: Json | None
+    lines: int
+
+
+def survey(path: Path) -> Survey:
+    """Read the file through once, so that nothing is written from one that is cut off."""
+    lines = json_lines(path, _MAX_LINE)
+    top = next(lines, None)
+    if not isinstance(top, Item) or top.body.get("format") != FORMAT:
+        raise Invalid(f"{path} does not start as an Engrain export does. Leave `--from` out, or name another format.")
+    if top.body.get("version") != VERSION:
+        raise Invalid(f"{path} is in a newer version of the export format than {VERSION}. Upgrade Engrain.")
+    first, end, count = None, None, -1
+    for line in lines:
+        body = line.body if isinstance(line, Item) else {}
+        first = first or (body if body.get("type") == "record" else None)
+        end, count = body if body.get("type") == "end" else None, count + 1
+    if end is None or end.get("lines", count) != count:
+        raise Invalid(
+            f"{path} is cut off or has lost lines, so nothing was imported. Export or copy it again. "
+            'To take what is left, make {"type": "end"} its last line.'
+        )
+    return Survey(Header.read(top.body), first, count)
+
+
+def read_lines(path: Path) -> Iterator[Item | LeftOut]:
+    """Links come last, when both of their ends are there."""
+    for line in json_lines(path, _MAX_LINE):
+        if isinstance(line, LeftOut) or (line.body.get("type") not in ("link", "end") and "format" not in line.body):
+            yield line
+    yield from (
+        line for line in json_lines(path, _MAX_LINE) if isinstance(line, Item) and line.body.get("type") == "link"
+    )
+
+
+def read(path: Path, options: Options) -> Iterator[Found]:
+    """For a server, where nobody may write history: each record as it is now, saved by the caller."""
+    survey(path)
+    yield Remark(
+        "A server takes records as they are now, with new ids and without earlier versions, deleted records or "
+        "folders. To keep those too, import the file on the server's machine, straight into its database."
+    )
+    for line in read_lines(path):
+        if isinstance(line, LeftOut):
+            yield line
+        elif line.body.get("type") != "folder":
+            yield from guarded(line.where, _present_state(line))
+
+
+def _present_state(found: Item) -> Iterator[Item]:
+    line = RecordLine.read(found.body)
+    line.check()
+    span = line.current(times.wall_clock())
+    data, note = line.data_of(span), line.versions[span.number - 1].note
+    if line.deleted_at or note == IMPLIED:  # a link makes a name that it needs
+        return
+    if line.limited:
+        raise Invalid("It is in a limited folder, and would be visible to everyone here.")
+    if line.source and line.target and line.label:
+        if span.valid_to == FOREVER:
+            ends = _ref(line.source), line.label, _ref(line.target)
+            yield items.link(found.where, *ends, properties=data, created_at=line.created_at)
+        return
+    yield items.record(
+        found.where,
+        {"kind": line.kind, "key": line.key, "scope": line.scope},
+        data,
+        created_at=line.timeline()[0].valid_from,
+        updated_at=line.updated_at,
+        ended_at=None if line.timeline()[-1].valid_to == FOREVER else line.timeline()[-1].valid_to,
+        reason=(line.versions[-1].note or {}).get("reason"),
+        blobs=list(line.blobs.values()),
+    )
+
+
+def _ref(end: LinkEnd) -> Json:
+    return end.model_dump(exclude={"id"}, exclude_none=True)

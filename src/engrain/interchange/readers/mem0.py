@@ -1,0 +1,45 @@
+"""What mem0's `get_all` returns, saved as JSON."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from engrain import times
+from engrain.interchange import items
+from engrain.interchange.items import Found, Item, LeftOut, Options, guarded
+from engrain.interchange.readers import texts
+from engrain.interchange.readers.json_text import json_objects
+from engrain.interchange.readers.server_memory import entity, text_field
+from engrain.knowledge.fields import given, listed
+
+_DATES = {"created_at": "created_at", "updated_at": "updated_at", "ended_at": "expiration_date"}
+_DERIVED = ("hash", "score", "structured_attributes")
+
+
+def read(path: Path, options: Options) -> Iterator[Found]:
+    for found in json_objects(path):
+        yield from [found] if isinstance(found, LeftOut) else guarded(found.where, _convert(found, options))
+
+
+def _convert(found: Item, options: Options) -> Iterator[Found]:
+    item = {name.lower(): value for name, value in found.body.items() if value is not None}
+    if "relationship" in item and "memory" not in item:  # from its graph store
+        ends = text_field(item, "source"), text_field(item, "target" if "target" in item else "destination")
+        yield items.link(found.where, entity(ends[0]), text_field(item, "relationship"), entity(ends[1]))
+        return
+    content = text_field(item, "memory")
+    dates = {
+        field: times.parse(str(value), f"`{name}`", day_first=options.day_first)
+        for field, name in _DATES.items()
+        if (value := item.pop(name, None))
+    }
+    key = f"mem0:{item.pop('id', None) or items.digest(content, str(item.get('user_id')))}"
+    tags = texts.fitted("tags", texts.tags_in(item.pop("categories", None)))
+    rest = {name: value for name, value in item.items() if name not in ("memory", *_DERIVED) and value not in ({}, [])}
+    named = given(about=_name(rest.get("user_id")), project=listed(options.project) or None)
+    data = {**texts.properties(rest), **tags, "content": content}
+    session = str(rest["run_id"]) if rest.get("run_id") else None
+    yield from texts.keyed(found.where, {"key": key}, data, session=session, **named, **dates)
+
+
+def _name(user_id: object) -> list[str] | None:
+    return [str(user_id)] if user_id else None

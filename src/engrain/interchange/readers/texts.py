@@ -1,0 +1,91 @@
+"""What readers share in turning a text into a memory or, if it is too long for one, into documents."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from engrain.interchange import items
+from engrain.interchange.items import Found
+from engrain.knowledge.documents import Document
+from engrain.knowledge.fields import given, listed
+from engrain.knowledge.memory import MAX_CONTENT, Memory
+from engrain.secrets import find_secret
+from engrain.store.record import Json
+from engrain.text import shorten
+
+MAX_TAGS = 10
+MAX_TITLE = 200
+_MAX_DOCUMENT = 100_000
+# Names that mean something in a record or in how it is shown. A source's own properties must not take them.
+_TAKEN = {
+    *("id", "key", "scope", "folder", "about", "project", "projects", "session", "version", "client", "review"),
+    *("title", "content", "context", "keywords", "tags", "kind", "importance", "confidence", "links", "expired"),
+    *("description", "document_type", "filename", "valid_from", "valid_to", "created_at", "updated_at", "saved_by"),
+    *("supersedes", "superseded_by", "source_files", "source_repo", "source_url", "forgetful_id"),
+}
+
+
+def properties(extra: Mapping[str, object]) -> Json:
+    return {
+        f"source_{name}" if name in _TAKEN else name: value for name, value in extra.items() if value not in (None, "")
+    }
+
+
+def tags_in(value: object, separators: str = r"[,;|\n]") -> list[str]:
+    parts = re.split(separators, value) if isinstance(value, str) else [str(part) for part in listed(value) if part]
+    return [tag for part in parts if (tag := part.strip().lstrip("#"))]
+
+
+def fitted(name: str, tags: Iterable[str]) -> Json:
+    """A record takes ten tags. The rest stay searchable in a property of their own."""
+    unique = list(dict.fromkeys(tags))
+    return given({name: unique[:MAX_TAGS] or None, f"more_{name}": unique[MAX_TAGS:] or None})
+
+
+def kind_for(content: str) -> str:
+    return Memory.kind_name if len(content) <= MAX_CONTENT else Document.kind_name
+
+
+def keyed(where: str, ref: Json, data: Json, **details: object) -> Iterator[Found]:
+    """`data` has a memory's fields. `ref` has the key, and its kind follows from the content's length."""
+    content, kind = data["content"], kind_for(data["content"])
+    other = Document.kind_name if kind == Memory.kind_name else Memory.kind_name
+    details["replaces"] = {"kind": other, "key": ref["key"]}
+    if kind == Memory.kind_name:
+        yield items.record(where, {**ref, "kind": kind}, data, **details)
+        return
+    title = data.get("title") or shorten(content[:1000], MAX_TITLE // 2)
+    shared = {name: value for name, value in data.items() if name not in ("kind", "context")}
+    shared = given(shared, description=data.get("context") or None)
+    for number, part in enumerate(_parts(content), 1):
+        own = ref if number == 1 else {"key": f"{ref['key']}:{number}"}
+        heading = title if number == 1 else f"{title} (part {number})"
+        yield items.record(where, {**own, "kind": kind}, {**shared, "title": heading, "content": part}, **details)
+
+
+def fact(where: str, arguments: Json, extra: Json | None = None) -> Iterator[Found]:
+    """`arguments` are those of `memory_save`."""
+    if kind_for(arguments["content"]) == Memory.kind_name:
+        yield items.memory(where, arguments, extra)
+        return
+    data = {**(extra or {}), **arguments}
+    placed = {name: listed(data.pop(name, None)) or None for name in ("about", "project")}
+    key = data.pop("key", None) or f"text:{items.digest(data.get('title', ''), data['content'])}"
+    ref = given(key=key, scope=data.pop("scope", None))
+    yield from keyed(where, ref, data, **placed)
+
+
+def _parts(content: str) -> Iterator[str]:
+    start = 0
+    while len(content) - start > _MAX_DOCUMENT:
+        end = start + _MAX_DOCUMENT
+        cut = next(
+            (found for mark in ("\n#", "\n\n", " ") if (found := content.rfind(mark, start + 50_000, end)) > 0), end
+        )
+        yield content[start:cut]
+        start = cut
+    yield content[start:]
+
+
+def quoted(text: str) -> str:
+    """A piece of the input for a message, which must not repeat a secret."""
+    return "that" if find_secret(text) else f"`{shorten(text, 60)}`"

@@ -1,0 +1,88 @@
+"""The bodies of items, as the store checks them."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from engrain import times
+from engrain.store.caller import Scope
+from engrain.store.record import Json
+from engrain.validation import explain
+
+Instant = Annotated[int, Field(ge=times.EARLIEST, le=times.LATEST)]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def read(cls, body: object) -> Self:
+        try:
+            return cls.model_validate(body)
+        except ValidationError as error:
+            raise explain(error) from None
+
+
+class Ref(Shape):
+    """Names a record without an id, so that a later batch or a second run finds the same one."""
+
+    kind: str
+    key: str | None = None
+    scope: Scope | None = None
+    """By default the import's."""
+    name: str | None = None
+    """For entities, projects and sessions that have no key in their source."""
+    twin: tuple[str, str] | None = None
+    """A title and the digest of a content. A record with both is this one, whatever its key."""
+
+
+class Change(Shape):
+    at: Instant
+    data: Json
+
+
+class RecordItem(Shape):
+    ref: Ref
+    data: Json
+    earlier: list[Change] = []
+    """What it held before `data`, oldest first, each with the time when that stopped being true."""
+    created_at: Instant | None = None
+    updated_at: Instant | None = None
+    ended_at: Instant | None = None
+    reason: str | None = None
+    about: list[str] | None = None
+    project: list[str] | None = None
+    session: str | None = None
+    part_of: tuple[str, Ref] | None = None
+    """The label and target of a link that it cannot do without."""
+    blobs: list[str] = []
+    """In base64."""
+    replaces: Ref | None = None
+    """What the same source became when it was shorter or longer."""
+    former_ids: tuple[int, int] | None = None
+    """Its id in the source, which it keeps if that is free, and the source's highest id."""
+
+
+class LinkItem(Shape):
+    source: Ref
+    label: str
+    target: Ref
+    properties: Json = {}
+    created_at: Instant | None = None
+
+
+class EntryItem(Shape):
+    """A decision record. Its `source`, a file's path, identifies it within the repository."""
+
+    repository: str
+    project_name: str
+    source: str
+    title: str
+    why: str
+    kind: str
+    status: str
+    author: str
+    date: Instant
+    rejected: list[dict[Literal["option", "reason"], str]]
+    supersedes: list[str]
+    """The sources of the entries that it replaces."""

@@ -1,0 +1,229 @@
+"""Compares the derived tables with the versions that they come from, and rebuilds what differs."""
+
+import json
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, exists, func, inspect, select, text
+from sqlalchemy.exc import DBAPIError, SAWarning
+
+from engrain.errors import Unavailable
+from engrain.store import indexing
+from engrain.store.caller import Caller
+from engrain.store.database import Database
+from engrain.store.dialect import Dialect
+from engrain.store.kinds import KINDS, Kind
+from engrain.store.record import IMPLIED, Json
+from engrain.store.sqlite import Sqlite
+from engrain.store.tables import facets, metadata, models, passages, records, spans, versions
+from engrain.store.writer import Writer
+from engrain.upkeep.copying import spaces, stored_vectors
+
+_DERIVED = ("facets", "passages", "models", "keywords", "vectors")
+_PASSAGE = ("length", "start", "heading_length", "terms", "text")
+_RECORDS_AT_ONCE = 200
+_in_use = exists().where(spans.c.record_id == versions.c.record_id, spans.c.text_number == versions.c.number)
+
+
+@dataclass(frozen=True, slots=True)
+class _Version:
+    record_id: int
+    number: int
+    fields: Kind
+    stale_passages: list[int] | None
+    """The ids of its passages if they are not what its text gives, else None."""
+    searched: bool
+
+
+def find_damage(database: Database) -> list[str]:
+    """It changes nothing. Only the database's own checks hold the write lock."""
+    with _undone(database) as connection:
+        problems = list(_missing_structures(connection, database.dialect))
+        problems = problems or list(_own_checks(connection, database.dialect))
+    if any("table" in problem for problem in problems):
+        return problems
+    with database.read(Caller()) as db:
+        return [*problems, *_wrong_rows(db.connection, db.dialect)]
+
+
+def rebuild(database: Database) -> None:
+    """One transaction. Passages that are right keep their vectors; the others wait for `Vectors.fill`."""
+    with database.write(Caller()) as tx:
+        connection = tx.connection
+        _refuse_lost_data(connection)
+        _drop_keywords(connection, tx.dialect)
+        _create_structures(connection, tx.dialect)
+        if isinstance(tx.dialect, Sqlite):
+            connection.execute(text("REINDEX"))
+        for rows in connection.execute(
+            select(*passages.c["id", "terms"]).execution_options(yield_per=2000)
+        ).partitions():
+            tx.dialect.add_keywords(connection, [row._asdict() for row in rows])
+        if orphans := list(connection.execute(_orphan_passages).scalars()):
+            _remove_passages(tx, orphans)
+        connection.execute(facets.delete())
+        for version in _versions(connection):
+            _remove_passages(tx, version.stale_passages or [])
+            anew = version.stale_passages is not None and version.searched
+            tx.index(version.fields, version.record_id, version.number, text=anew)
+            tx.new_passages.clear()
+        connection.execute(stored_vectors.delete().where(_unusable_vector(tx.dialect)))
+        connection.execute(models.update().values(embedded_through=0))
+        tx.counters["index_generation"] = tx.clock.index_generation + 1
+
+
+@contextmanager
+def _undone(database: Database) -> Iterator[Connection]:
+    database.open()
+    with database.explained(), database.dialect.engine.connect() as connection:
+        database.dialect.begin_write(connection)
+        yield connection
+        connection.rollback()
+
+
+def _names(connection: Connection) -> tuple[set[str], set[str]]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", SAWarning)  # about index options that it cannot describe
+        inspector = inspect(connection)
+        tables = set(inspector.get_table_names())
+        plain = [name for name in tables if name in metadata.tables or name == "vectors" or _is_plain(connection, name)]
+        return tables, {str(index["name"]) for name in plain for index in inspector.get_indexes(name)}
+
+
+def _is_plain(connection: Connection, name: str) -> bool:
+    return name == "keywords" and connection.dialect.name != "sqlite"
+
+
+def _refuse_lost_data(connection: Connection) -> None:
+    if lost := sorted(set(metadata.tables) - set(_DERIVED) - _names(connection)[0]):
+        raise Unavailable(f"The tables {', '.join(lost)} are gone, and cannot be rebuilt. Restore a backup.")
+
+
+def _create_structures(connection: Connection, dialect: Dialect) -> None:
+    metadata.create_all(connection)
+    present = _names(connection)[1]
+    for table in metadata.sorted_tables:
+        for index in table.indexes:
+            if index.name not in present:
+                index.create(connection)
+    dialect.create_indexes(connection)
+    for space in spaces(connection):
+        dialect.add_space(connection, space)
+
+
+def _missing_structures(connection: Connection, dialect: Dialect) -> Iterator[str]:
+    """Whatever creating the schema again adds was missing. That needs no list of each database's own indexes."""
+    _refuse_lost_data(connection)
+    before = _names(connection)
+    _create_structures(connection, dialect)
+    tables, indexes = (sorted(now - then) for now, then in zip(_names(connection), before, strict=True))
+    yield from (f"the table {name} is missing" for name in tables if name in _DERIVED)
+    yield from (f"the index {name} is missing" for name in indexes)
+
+
+def _own_checks(connection: Connection, dialect: Dialect) -> Iterator[str]:
+    try:
+        yield from dialect.damage(connection)
+    except DBAPIError:
+        yield "the keyword index is damaged"
+
+
+def _drop_keywords(connection: Connection, dialect: Dialect) -> None:
+    try:
+        connection.execute(text("DROP TABLE IF EXISTS keywords"))
+    except DBAPIError:
+        if not isinstance(dialect, Sqlite):
+            raise
+        # FTS5 cannot drop a table that it cannot open, so it is taken out of the schema, and then its parts are.
+        connection.execute(text("PRAGMA writable_schema = ON"))
+        connection.execute(text("DELETE FROM sqlite_master WHERE name = 'keywords'"))
+        connection.execute(text("PRAGMA writable_schema = RESET"))
+        for part in ("data", "idx", "config", "docsize"):
+            connection.execute(text(f"DROP TABLE IF EXISTS keywords_{part}"))
+
+
+_orphan_passages = select(passages.c.id).where(
+    ~exists().where(
+        versions.c.record_id == passages.c.record_id,
+        versions.c.number == passages.c.number,
+        versions.c.data.is_not(None),
+    )
+)
+
+
+def _unusable_vector(dialect: Dialect) -> Any:
+    stored = stored_vectors.c
+    size = func.length(stored.embedding) if isinstance(dialect, Sqlite) else func.vector_dims(stored.embedding)
+    fits = exists().where(models.c.id == stored.model_id, models.c.dimensions == size)
+    return ~fits | ~exists().where(passages.c.id == stored.passage_id)
+
+
+def _wrong_rows(connection: Connection, dialect: Dialect) -> Iterator[str]:
+    def count(statement: Any) -> int:
+        return int(connection.execute(select(func.count()).select_from(statement.subquery())).scalar_one())
+
+    # Facets have no index by record, so the two sides are compared by a sum, in which order does not matter.
+    stale, difference = 0, 0
+    for version in _versions(connection):
+        stale += version.stale_passages is not None
+        rows = indexing.facet_rows(version.fields, version.record_id, version.number)
+        difference += sum(hash(tuple(row[name] for name in facets.c.keys())) for row in rows)  # noqa: SIM118
+    stored_facets = connection.execute(select(facets).execution_options(yield_per=5000))
+    if difference != sum(hash(tuple(row)) for row in stored_facets):
+        yield "the index of properties differs from the records"
+    stored = stored_vectors.c
+    lost = select(passages.c.id).where(
+        passages.c.id <= models.c.embedded_through,
+        ~exists().where(stored.passage_id == passages.c.id, stored.model_id == models.c.id),
+    )
+    found = {
+        "versions have missing or wrong passages": stale,
+        "passages belong to no record": count(_orphan_passages),
+        "vectors are damaged or belong to no passage": count(
+            select(stored.passage_id).where(_unusable_vector(dialect))
+        ),
+        "vectors are lost": count(lost),
+    }
+    yield from (f"{number:,} {what}" for what, number in found.items() if number)
+
+
+def _versions(connection: Connection) -> Iterator[_Version]:
+    after = 0
+    next_ids = select(records.c.id).order_by(records.c.id).limit(_RECORDS_AT_ONCE)
+    while ids := list(connection.execute(next_ids.where(records.c.id > after)).scalars()):
+        after = ids[-1]
+        stored: dict[tuple[int, int], list[Row[Any]]] = defaultdict(list)
+        for row in connection.execute(select(passages).where(passages.c.record_id.between(ids[0], after))):
+            stored[row.record_id, row.number].append(row)
+        written = select(versions, records.c.kind, _in_use.label("in_use")).where(
+            versions.c.record_id.between(ids[0], after),
+            versions.c.record_id == records.c.id,
+            versions.c.data.is_not(None),
+        )
+        for row in connection.execute(written.order_by(versions.c.record_id, versions.c.number)).all():
+            yield _compared(row, sorted(stored[row.record_id, row.number], key=lambda passage: passage.id))
+
+
+def _compared(row: Row[Any], stored: list[Row[Any]]) -> _Version:
+    try:
+        fields = KINDS[row.kind].model_construct(None, **json.loads(row.data))
+        searched = bool(row.in_use or stored) and json.loads(row.note or "{}") != IMPLIED
+        expected = list(indexing.passage_rows(fields, row.record_id, row.number)) if searched else []
+    except (ValueError, TypeError, LookupError, AttributeError):
+        raise Unavailable(f"Record {row.record_id} is damaged, and cannot be rebuilt. Restore a backup.") from None
+    same = [_content(one) for one in expected] == [_content(one._asdict()) for one in stored]
+    return _Version(row.record_id, row.number, fields, None if same else [one.id for one in stored], searched)
+
+
+def _content(passage: Json) -> list[str]:
+    return [str(passage[name]).replace("\0", "\ufffd") for name in _PASSAGE]
+
+
+def _remove_passages(tx: Writer, ids: list[int]) -> None:
+    for passage_id in ids:
+        tx.dialect.remove_passages(tx.connection, [passage_id])
+        tx.execute(passages.delete().where(passages.c.id == passage_id))
