@@ -131,6 +131,9 @@ class Operations:
     def entry_list(self, project: str | None = ..., kind: Literal['decision', 'dead-end', 'bug-cause', 'constraint'] | None = ..., include_superseded: bool = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List decision log entries, newest first.'
 
+    def export_page(self, cursor: str | None = ...) -> dict[str, Any]:
+        'One page for `engrain export`: everything that you may read, with its history and files.'
+
     def export_skill(self, skill_id: int, standard: bool = ...) -> str:
         'Give a skill as the text of a SKILL.md.'
 
@@ -241,6 +244,9 @@ class Operations:
 
     def get_task(self, task_id: int) -> dict[str, Any]:
         'Read a task with its criteria, its dependencies and the `version` that a claim or transition needs.'
+
+    def import_items(self, items: list[dict[str, Any]], scope: Literal['personal', 'organization'] = ...) -> dict[str, Any]:
+        'Store one batch for `engrain import`. A bad item is reported and does not stop the rest.'
 
     def import_skill(self, skill_md_content: str, project_id: int | None = ..., importance: int | None = ..., files: list[Upload] | None = ..., replace: bool = ..., about: str | list[str] | None = ..., folder: str | None = ..., scope: Literal['personal', 'organization'] = ..., *, source_repo: str | None = ..., source_files: list[str] | None = ..., source_url: str | None = ..., confidence: float | None = ..., encoding_agent: str | None = ..., encoding_version: str | None = ..., agent_id: str | None = ..., agent_version: str | None = ..., agent_model: str | None = ...) -> dict[str, Any]:
         'Store the text of a SKILL.md as a skill.'

@@ -42,7 +42,7 @@ def export_page(ctx: Context, cursor: str | None = None) -> Json:
     """
     with ctx.read() as db:
         if cursor is None:
-            at, last_id = db.clock.tx, db.clock.last_id
+            at, last_id = _last_change(db), db.clock.last_id
             header = {"format": FORMAT, "version": VERSION, "engrain": __version__, "at": times.iso(at)}
             return {"lines": [{**header, "last_id": last_id}, *_folder_lines(db)], "cursor": f"{at}:{last_id}:0"}
         if not (parts := _CURSOR.fullmatch(cursor)):
@@ -62,6 +62,12 @@ def export_lines(dispatcher: Dispatcher) -> Iterator[Json]:
             break
         page = dispatcher.run(export_page.__name__, cursor=page["cursor"])
     yield {"type": "end", "lines": count}
+
+
+def _last_change(db: Reader) -> int:
+    """Unlike the present, this makes two exports of the same records the same."""
+    seen = select(versions.c.recorded_at).where(versions.c.record_id == records.c.id, visible(db.caller))
+    return db.execute(seen.order_by(versions.c.recorded_at.desc()).limit(1)).scalar() or 0
 
 
 def _folder_lines(db: Reader) -> list[Json]:
