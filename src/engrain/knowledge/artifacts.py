@@ -23,6 +23,7 @@ class CodeArtifact(Item):
     unindexed = ("code",)
     in_lists = ("title", "description", "language", "tags")
     project_field = "project_id"
+    used_by_skills = True
 
     title: Title
     description: Description | None = None

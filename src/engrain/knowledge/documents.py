@@ -19,6 +19,7 @@ class Document(Item):
     unindexed = ("content",)
     in_lists = ("title", "description", "document_type", "filename", "size_bytes", "tags")
     project_field = "project_id"
+    used_by_skills = True
 
     title: Title
     description: Description | None = None

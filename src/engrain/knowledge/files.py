@@ -21,6 +21,7 @@ class File(Item):
     kind_name = "file"
     in_lists = ("filename", "description", "mime_type", "size_bytes", "tags")
     project_field = "project_id"
+    used_by_skills = True
     own_operations = "update_file or delete_file"
     guarded = ("sha256", "size_bytes")
 

@@ -23,6 +23,8 @@ class Item(Kind):
     """The fields that a list shows."""
     project_field: ClassVar[Literal["project_id", "project_ids"] | None] = None
     """How results name the projects that it has ABOUT links to."""
+    used_by_skills: ClassVar[bool] = False
+    """Results name the skills that have a REFERENCES link to it."""
 
     def shown(self) -> Json:
         """Every field of a result, those without a value too."""

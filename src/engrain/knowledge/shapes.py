@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from engrain import times
-from engrain.knowledge.item import Item
+from engrain.knowledge.item import REFERENCES, Item
 from engrain.knowledge.project import Project
 from engrain.knowledge.provenance import PROVENANCE
 from engrain.store.kinds import Kind, fields_of
@@ -11,6 +11,8 @@ from engrain.store.labels import ABOUT
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Json, Record
+
+_MAX_SKILLS = 100
 
 
 def stamps(record: Record) -> Json:
@@ -29,6 +31,9 @@ def full(db: Reader, record: Record) -> Json:
     item = _item(record)
     ended = {} if record.valid_to > db.now else {"expired": True}
     shown = {**(item.model_extra or {}), **item.shown(), **_projects(db, [record])[record.id]}
+    if item.used_by_skills:
+        skills = Query(("skill",)).linked(REFERENCES, [record.id])
+        shown["skill_ids"] = [skill.id for skill in db.find(skills, limit=_MAX_SKILLS, oldest_first=True)]
     return {"id": record.id, **shown, **provenance(record), **stamps(record), **ended}
 
 

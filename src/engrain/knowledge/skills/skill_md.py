@@ -6,6 +6,7 @@ from typing import Any
 
 from engrain import front_matter
 from engrain.errors import Invalid
+from engrain.knowledge.fields import listed
 from engrain.knowledge.skills.skill import Skill
 from engrain.store.record import Json
 
@@ -31,7 +32,7 @@ def parse(text: str) -> Json:
         keys.pop("allowed-tools", None)
     fields |= {"content": body.strip(), "metadata": keys.pop("metadata", None), "front_matter": keys}
     fields["allowed_tools"] = _TOOL.findall(tools) if isinstance(tools, str) else tools
-    tags = tags if isinstance(tags, list) else [] if tags is None else _text(tags).split(",")
+    tags = tags.split(",") if isinstance(tags, str) else listed(tags)
     return fields | {"tags": [_text(tag) for tag in tags]}
 
 
