@@ -83,13 +83,13 @@ def test_a_query_puts_the_important_first_and_follows_links_one_hop(memory):
     memory.link_memories(best, [vital, minor, major])
     memory.link_memories(major, [note(memory, "two hops away")])
 
-    found = query(memory, "gauge polling")
+    found = query(memory, "gauge polling", k=2)
     assert ids(found["primary_memories"]) == [score["memory_id"] for score in found["scores"]] == [vital, best]
     assert (linked(found), found["total_count"], found["truncated"]) == ([(major, best), (minor, best)], 4, False)
-    assert linked(query(memory, "gauge", max_links_per_primary=2, importance_threshold=3)) == [(major, best)]
-    assert linked(query(memory, "gauge", project_ids=[project], strict_project_filter=True)) == [(minor, best)]
+    assert linked(query(memory, "gauge", k=2, max_links_per_primary=2, importance_threshold=3)) == [(major, best)]
+    assert linked(query(memory, "gauge", k=2, project_ids=[project], strict_project_filter=True)) == [(minor, best)]
     assert ids(query(memory, "gauge polling", k=0, include_links=False)["primary_memories"]) == [best]
-    assert ids(query(memory, "gauge", importance_threshold=5, project_ids=[])["primary_memories"]) == [vital]
+    assert ids(query(memory, "gauge", k=1, importance_threshold=5, project_ids=[])["primary_memories"]) == [vital]
 
 
 def test_a_query_that_runs_out_of_tokens_says_so_and_leaves_links_out(location):

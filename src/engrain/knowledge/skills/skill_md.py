@@ -27,9 +27,9 @@ def parse(text: str) -> Json:
             raise Invalid(f"The front matter has no `{required}`. Add it.")
     _move_back(keys)
     fields: Json = {name: _text(keys.pop(name, None)) for name in _TEXT_KEYS}
-    tags, tools = keys.pop("tags", None), keys.get("allowed-tools")
-    if not isinstance(tools, str):  # one line of tools stays among the other keys, to be written back as it was
-        keys.pop("allowed-tools", None)
+    tags, tools = keys.pop("tags", None), keys.pop("allowed-tools", None)
+    if isinstance(tools, str):  # one line of tools is also kept with the other keys, to be written back as it was
+        keys["allowed-tools"] = tools
     fields |= {"content": body.strip(), "metadata": keys.pop("metadata", None), "front_matter": keys}
     fields["allowed_tools"] = _TOOL.findall(tools) if isinstance(tools, str) else tools
     tags = tags.split(",") if isinstance(tags, str) else listed(tags)
