@@ -113,7 +113,7 @@ def history(db: Reader, record: Record) -> list[Json]:
         {
             **version.data,
             **version.note,
-            "title": kind.model_construct(None, **version.data).heading(),
+            "title": kind.holding(version.data).heading(),
             "version": version.number,
             "action": version.action,
             "valid_from": times.iso(version.valid_from),
