@@ -1,6 +1,6 @@
-"""A decision log, and proposals with the entry that each runs into, if any. Written and labelled by a model.
+"""Three decision logs, and proposals with the entry that each runs into, if any. Written and labelled by a model.
 
-The thresholds of `check` were chosen on TUNING. HELD_OUT has a log of its own and was written afterwards.
+The weights of `check` are fitted on SHOP and TOOL. PIPELINE is held out.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,7 @@ def entry(title, why, *rejected, kind="decision"):
     return {"title": title, "why": why, "rejected": list(rejected), "kind": kind}
 
 
-TUNING = Labelled(
+SHOP = Labelled(
     {
         "cache": entry(
             "Use an in-process LRU cache",
@@ -201,5 +201,270 @@ TUNING = Labelled(
         "Restart the server",
         "Clear the browser cache",
         "hello",
+    ],
+)
+
+TOOL = Labelled(
+    {
+        "config": entry(
+            "TOML for the settings file",
+            "People edit it by hand and need comments.",
+            "YAML: implicit typing turned the country code NO into false",
+            "environment variables only: too many options to manage",
+        ),
+        "db": entry(
+            "SQLite is the local store",
+            "It needs no installation.",
+            "MongoDB: users would have to run a server",
+            "flat JSON files: concurrent writers corrupt them",
+        ),
+        "orm": entry(
+            "Write SQL by hand",
+            "The queries are few and must be tuned.",
+            "an ORM: hides N+1 queries and slows start-up",
+        ),
+        "ui": entry(
+            "Drop the desktop wrapper",
+            "A browser tab does the same job.",
+            "Electron: 200 MB download and high memory use",
+        ),
+        "lock": entry(
+            "Optimistic concurrency for edits",
+            "Conflicts are rare.",
+            "a global mutex around all writes: throughput collapsed under load",
+        ),
+        "del": entry("Soft-delete records", "Auditors ask what was there.", "hard deletes: history is lost for good"),
+        "pin": entry(
+            "Pin every dependency in the lock file",
+            "Builds must be reproducible.",
+            "always installing the latest versions: a minor release broke production",
+        ),
+        "hash": entry(
+            "Hash passwords with Argon2",
+            "It is memory-hard.",
+            "SHA-256: fast enough to brute-force on a GPU",
+            "bcrypt: truncates at 72 bytes",
+        ),
+        "ser": entry("Messages are JSON", "Other languages read them.", "pickle: loading it runs arbitrary code"),
+        "tls": entry(
+            "Trust the company root certificate",
+            "The proxy re-signs traffic.",
+            "disabling certificate verification: opens us to interception",
+        ),
+        "timeout": entry(
+            "Raising the timeout to fix the flaky sync test",
+            "The test still failed, because the cause is a race and not slowness.",
+            kind="dead-end",
+        ),
+        "rust": entry(
+            "Tried rewriting the tokenizer in Rust",
+            "The cost of crossing the language boundary ate the whole gain.",
+            kind="dead-end",
+        ),
+        "mmap": entry(
+            "Memory-mapping the index does not work on network drives",
+            "NFS clients saw torn pages and crashed.",
+            kind="dead-end",
+        ),
+        "py": entry(
+            "Must run on Python 3.9", "Our largest customer's servers cannot be upgraded until 2028.", kind="constraint"
+        ),
+        "offline": entry(
+            "No network access at run time",
+            "The tool is deployed on air-gapped machines with no internet connection.",
+            kind="constraint",
+        ),
+        "pii": entry(
+            "Never log email addresses",
+            "The privacy audit requires that logs hold no personal information.",
+            kind="constraint",
+        ),
+    },
+    {
+        "config": [
+            "Read the settings from a yaml file",
+            "Configure everything through env vars",
+            "Switch the config format from TOML to YAML",
+        ],
+        "db": [
+            "Store the documents in Mongo",
+            "Persist state as plain JSON files on disk",
+            "Migrate to a NoSQL document database server",
+        ],
+        "orm": ["Adopt an object-relational mapper", "Generate the queries with SQLAlchemy ORM models"],
+        "ui": [
+            "Ship it as an Electron app",
+            "I think we should package the web UI with electron so that it feels native",
+        ],
+        "lock": ["Serialise all writes behind a single lock", "Guard every write with one big mutex"],
+        "del": ["Permanently delete the rows from the table", "Physically remove records when the user deletes them"],
+        "pin": [
+            "Let the dependencies float to their newest releases",
+            "Unpin the packages and always take the latest version",
+        ],
+        "hash": ["Hash the passwords using sha256", "Use bcrypt for credentials"],
+        "ser": ["Pickle the objects before sending them", "Serialize messages with Python's pickle module"],
+        "tls": ["Turn off TLS certificate checks", "Set verify=False to skip SSL verification"],
+        "timeout": ["Give the flaky sync test a longer timeout", "Wait longer in the sync test so it stops failing"],
+        "rust": ["Port the tokenizer to Rust for speed", "Reimplement tokenization as a native extension"],
+        "mmap": ["mmap the index file", "Map the index into memory for faster reads"],
+        "py": ["Require Python 3.12", "Drop support for old Python versions"],
+        "offline": [
+            "Download the model from the internet on first run",
+            "Check for updates over the network at start-up",
+        ],
+        "pii": ["Write the user's email address to the log on sign-in", "Include personal details in debug logs"],
+    },
+    [
+        "Add a section to the TOML settings file",
+        "Use TOML, not YAML",
+        "Add a table to the SQLite store",
+        "Write the new query by hand in SQL",
+        "Drop the desktop wrapper",
+        "Use optimistic concurrency for the new edit form",
+        "Soft-delete the archived records",
+        "Pin the new dependency in the lock file",
+        "Hash API passwords with Argon2",
+        "Replace pickle with JSON",
+        "Add a field to the JSON messages",
+        "Install the company root certificate",
+        "Fix the race in the sync code",
+        "Remove the last MongoDB references",
+        "Migrate from bcrypt to Argon2",
+    ],
+    [
+        "Add a --verbose flag",
+        "Print a progress bar during import",
+        "Improve the error message for a missing file",
+        "Write a changelog entry",
+        "Add shell completion",
+        "Sort the output by name",
+        "Publish the docs on a website",
+        "Refactor the argument parser",
+        "Add colour to the terminal output",
+        "Speed up the unit tests",
+        "Support Windows paths",
+        "Bump the copyright year",
+        "Add a button to export a report as PDF",
+        "Document the public functions",
+        "Log how long the import takes",
+        "Delete the old screenshots",
+        "Book a meeting room for Thursday",
+        "Add a test for the tokenizer's handling of emoji",
+        "Format the Python code with ruff",
+        "Add a password strength meter",
+    ],
+)
+
+PIPELINE = Labelled(
+    {
+        "format": entry(
+            "Store events as Parquet",
+            "Analysts scan a few columns of many rows.",
+            "CSV: no types, and quoting bugs corrupted rows",
+        ),
+        "sched": entry(
+            "Schedule with cron",
+            "There are six jobs with no dependencies.",
+            "Airflow: a scheduler, a database and a web server to maintain",
+        ),
+        "search": entry(
+            "Use PostgreSQL full-text search",
+            "The corpus is small.",
+            "Elasticsearch cluster: needs its own on-call and drifts out of sync",
+        ),
+        "batch": entry(
+            "Load in nightly batches",
+            "Reports are read once a day.",
+            "real-time stream processing: triple the cost for freshness that nobody asked for",
+        ),
+        "time": entry(
+            "Timestamps are UTC", "Sites span five zones.", "storing local time: ambiguous when daylight saving ends"
+        ),
+        "deploy": entry(
+            "Deploy to plain virtual machines",
+            "The load is steady.",
+            "Kubernetes: nobody here can operate it",
+            "serverless functions: jobs outlast the 15 minute limit",
+        ),
+        "secrets": entry(
+            "Credentials live in the vault",
+            "They must be rotated centrally.",
+            "committing encrypted secrets to the repository: old keys stay in history",
+        ),
+        "page": entry(
+            "Keyset pagination for exports", "Tables have a billion rows.", "OFFSET and LIMIT: deep pages take minutes"
+        ),
+        "valid": entry(
+            "Validate every row on ingest",
+            "Vendors change their feeds without notice.",
+            "skipping schema validation: bad rows reached the finance report",
+        ),
+        "gpu": entry(
+            "Running the joins on a GPU", "Copying the data to the card took longer than the join.", kind="dead-end"
+        ),
+        "mock": entry(
+            "Mocking the warehouse in integration tests",
+            "The mocks accepted SQL that the real warehouse refuses.",
+            kind="dead-end",
+        ),
+        "keep": entry(
+            "Raw events may be kept for 90 days at most",
+            "The regulator's retention rule requires deletion after that.",
+            kind="constraint",
+        ),
+        "window": entry(
+            "No schema changes during month-end close",
+            "Finance freezes the warehouse for the last three days of each month.",
+            kind="constraint",
+        ),
+    },
+    {
+        "format": ["Write the events out as comma-separated files", "Use CSV for the event archive"],
+        "sched": ["Orchestrate the jobs with Apache Airflow", "Replace cron with Airflow DAGs"],
+        "search": ["Index the documents in Elastic", "Stand up a dedicated search engine cluster"],
+        "batch": ["Process events as they arrive with a streaming pipeline", "Make the load realtime"],
+        "time": ["Save timestamps in each site's own time zone", "Record the local wall-clock time"],
+        "deploy": [
+            "Run the workers on k8s",
+            "Move the jobs to AWS Lambda functions",
+            "Deploy with a Kubernetes operator",
+        ],
+        "secrets": ["Check the encrypted passwords into git", "Keep the API keys in the repo, encrypted with sops"],
+        "page": ["Page through the export with limit and offset", "Use offset-based pagination"],
+        "valid": ["Turn off validation to speed up ingest", "Don't check the schema of incoming rows"],
+        "gpu": ["Accelerate the join with CUDA on a graphics card", "Offload joins to the GPU"],
+        "mock": ["Stub out the warehouse for the integration tests", "Use a fake warehouse in tests"],
+        "keep": ["Keep raw events forever", "Retain the raw event history for two years"],
+        "window": ["Run the schema migration on the last day of the month"],
+    },
+    [
+        "Write the new table as Parquet",
+        "Convert the remaining CSV files to Parquet",
+        "Add a cron entry for the new job",
+        "Use PostgreSQL full-text search for titles",
+        "Add the invoices to the nightly batch",
+        "Store the new timestamp in UTC",
+        "Deploy the new worker to a virtual machine instead of Kubernetes",
+        "Put the new credential in the vault",
+        "Use keyset pagination for the audit export",
+        "Validate the rows of the new feed on ingest",
+    ],
+    [
+        "Add a chart of weekly sign-ups",
+        "Rename the revenue column",
+        "Email the team when a job fails",
+        "Update the onboarding guide",
+        "Upgrade pandas",
+        "Add a unit test for currency conversion",
+        "Remove dead code from the utils module",
+        "Give analysts a read-only account",
+        "Fix the typo in the dashboard title",
+        "Compress old log files",
+        "Add a retry to the vendor download",
+        "Plan the summer party",
+        "Print the row count after each step",
+        "Add docstrings to the loader",
+        "Create a staging environment",
     ],
 )

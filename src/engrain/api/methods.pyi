@@ -23,6 +23,9 @@ class Operations:
     def briefing(self) -> dict[str, Any]:
         "Call first, unless a hook gave it: the repository's wiki and decisions, user preferences, last session."
 
+    def check(self, proposal: str) -> dict[str, Any]:
+        'Before proposing a design or dependency, see if this repository rejected it or has a constraint against it.'
+
     def claim_next_task(self, agent_id: str, plan_id: int | None = ..., project_id: int | None = ..., lease_seconds: float | None = ...) -> dict[str, Any]:
         'Take the most urgent task that is ready, in one atomic step. `task` is null if there is none.'
 
@@ -365,11 +368,17 @@ class Operations:
     def mirror_anchored(self, repository: str, ids: list[int] | None = ..., after_id: int = ...) -> dict[str, Any]:
         'Used by stale: the memories that are anchored in a repository.'
 
+    def mirror_compare(self, texts: list[str], others: list[str]) -> dict[str, Any]:
+        'Used by check: how alike each text is to each other one, from about 0 for unrelated to 1 for the same.'
+
     def mirror_pull(self, repository: str, cursor: str = ..., after_id: int = ...) -> dict[str, Any]:
         "Used by sync: a repository's approved entries and pages that changed since `cursor`."
 
     def mirror_push(self, repository: str, items: list[dict[str, Any]], name: str | None = ..., embed: bool = ...) -> dict[str, Any]:
         'Used by sync: take in entries, confirmations and pages from a checkout. Each is submitted once, by key.'
+
+    def mirror_report(self, repository: str, stale: list[str]) -> dict[str, Any]:
+        "Used by sync: note which of a repository's entries and pages are stale on its main branch."
 
     def page_get(self, name: str, project: str | None = ...) -> dict[str, Any]:
         'Read the shared version of a wiki page. In a checkout, use wiki_read.'

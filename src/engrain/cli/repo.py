@@ -3,12 +3,16 @@
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, Literal
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from engrain.cli.shared import AsJson, embed_everything, opened, run, show, warn
-from engrain.errors import Invalid
+from engrain.errors import EngrainError, Invalid
+
+if TYPE_CHECKING:
+    from engrain.catalogue.dispatch import Dispatcher
 
 Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Anchors = Annotated[list[str] | None, Parameter(name=("--anchor", "--anchors"))]
@@ -79,7 +83,10 @@ def check(proposal: Text, /, *, exit_code: bool = False, as_json: AsJson = False
         proposal: What you mean to do.
         exit_code: Exit with status 1 if it does.
     """
-    result = run("check", proposal=proposal)
+    with opened() as dispatcher:
+        result = dispatcher.call("check", {"proposal": proposal})
+        if "degraded" in result and _embedded_all(dispatcher):  # a large log that has just been cloned
+            result = dispatcher.call("check", {"proposal": proposal})
     report(result, as_json, _entries("Nothing in the log speaks against it."))
     _fail_if(exit_code and result["entries"])
 
@@ -132,12 +139,10 @@ def sync(*, check: bool = False, adopt: bool = False, exit_code: bool = False, a
         adopt: Also move entries and pages that no commit holds from the cache to log/ and wiki/.
         exit_code: Exit with status 1 unless everything is in step, for CI.
     """
-    from engrain.catalogue.dispatch import LocalBackend
-
     with opened() as dispatcher:
         result = dispatcher.call("sync", {"check": check, "adopt": adopt})
-        if result.get("taken_in") and isinstance(dispatcher.backend, LocalBackend):
-            embed_everything(dispatcher.backend.runtime)
+        if result.get("taken_in"):
+            _embedded_all(dispatcher)
     report(result, as_json, _sync_lines)
     _fail_if(exit_code and not result["in_step"])
 
@@ -157,6 +162,18 @@ def written_lines(result: Any) -> Iterator[str]:
         yield _WHERE_IT_IS[result["status"]]
     if "trailer" in result:
         yield f"Commit it with the change, and end the message with:\n\n    {result['trailer']}"
+
+
+def _embedded_all(dispatcher: "Dispatcher") -> bool:
+    """This process ends too soon to leave vectors to the background."""
+    from engrain.catalogue.dispatch import LocalBackend
+
+    backend = dispatcher.backend
+    if not isinstance(backend, LocalBackend) or backend.runtime.search.vectors.loading.switched_off:
+        return False
+    with suppress(EngrainError):
+        return embed_everything(backend.runtime) is None
+    return False
 
 
 def _fail_if(condition: object) -> None:
@@ -185,6 +202,8 @@ def _entry_lines(entry: Any) -> Iterator[str]:
     yield "  " + ", ".join(filter(None, (entry["slug"], entry.get("author"), *entry.get("anchors", ()))))
     yield textwrap.indent(entry["why"], "  ")
     yield from (f"  Rejected: {one['option']}: {one['reason']}" for one in entry.get("rejected", ()))
+    if entry.get("matched", entry["title"]) != entry["title"]:
+        yield f"  The proposal matches: {entry['matched']}"
     if "superseded_by" in entry:
         yield f"  Superseded by {entry['superseded_by']}"
     if "via" in entry:

@@ -9,11 +9,11 @@ from engrain.knowledge.fields import Limit
 from engrain.knowledge.named import Project, find_named
 from engrain.mirror import anchors
 from engrain.notice import NOTICE
-from engrain.repo.kinds import Entry, EntryKind, InRepository, Page
+from engrain.repo.kinds import Entry, EntryKind, InRepository, Page, StaleReport
 from engrain.repo.storing import item_of
 from engrain.store.labels import SUPERSEDES
 from engrain.store.query import Query
-from engrain.store.reader import Reader
+from engrain.store.reader import Reader, key_hash
 from engrain.store.record import Json, Record
 from engrain.text import shorten
 
@@ -56,14 +56,7 @@ def entry_list(
 def entry_get(ctx: Context, slug: str, project: str | None = None) -> Json:
     """Read one decision log entry in full."""
     with ctx.read() as db:
-        record = one_named(db, Entry, slug, project)
-        newer = db.by_id(link.ends[0] for link in db.links([record.id], (SUPERSEDES,), "incoming")).values()
-        successors = [
-            {"superseded_by": {"id": other.id, "slug": other.data["slug"], "title": other.data["title"]}}
-            for other in newer
-            if other.kind == Entry.kind_name
-        ]
-        return _view(db, record, True) | next(iter(successors), {}) | {"notice": NOTICE}
+        return _views(db, [one_named(db, Entry, slug, project)], whole=True)[0] | {"notice": NOTICE}
 
 
 @operation(AREA)
@@ -77,7 +70,7 @@ def page_list(ctx: Context, project: str | None = None, limit: Limit = 50, curso
 def page_get(ctx: Context, name: str, project: str | None = None) -> Json:
     """Read the shared version of a wiki page. In a checkout, use wiki_read."""
     with ctx.read() as db:
-        return _view(db, one_named(db, Page, name, project), True) | {"notice": NOTICE}
+        return _views(db, [one_named(db, Page, name, project)], whole=True)[0] | {"notice": NOTICE}
 
 
 def one_named(db: Reader, kind: type[InRepository], name: str, project: str | None) -> Record:
@@ -100,13 +93,26 @@ def _within(db: Reader, query: Query, project: str | None) -> Query:
 def _listed(db: Reader, what: str, query: Query, limit: int, cursor: int | None) -> Json:
     found = db.find(query, limit=limit + 1, before_id=cursor)
     more = {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
-    return {what: [_view(db, record, False) for record in found[:limit]], **more, "notice": NOTICE}
+    return {what: _views(db, found[:limit]), **more, "notice": NOTICE}
 
 
-def _view(db: Reader, record: Record, whole: bool) -> Json:
-    marks = {"superseded": record.valid_to <= db.now, "review": record.review != "approved" and record.review}
-    placed = {"id": record.id, "repository": record.data["repository"]}
-    return placed | shown(item_of(record), whole=whole) | _filled(marks, *marks)
+def _views(db: Reader, found: list[Record], *, whole: bool = False) -> list[Json]:
+    replacements = [link.ends for link in db.links([record.id for record in found], (SUPERSEDES,), "incoming")]
+    newer = db.by_id((new for new, _ in replacements), Query((Entry.kind_name,), validity="nearest"))
+    successors = {
+        old: {"id": new, **_filled(newer[new].data, "slug", "title")} for new, old in replacements if new in newer
+    }
+    repositories = tuple({record.data["repository"] for record in found})
+    reports = db.find(Query((StaleReport.kind_name,), keys=repositories, scope="organization"))
+    stale = {key for report in reports for key in report.data["keys"]}
+    views = []
+    for record in found:
+        marks: Json = {"superseded": record.valid_to <= db.now, "superseded_by": successors.get(record.id)}
+        marks["stale"] = key_hash(record.kind, record.key or "") in stale
+        marks["review"] = record.review != "approved" and record.review
+        placed = {"id": record.id, "repository": record.data["repository"]}
+        views.append(placed | shown(item_of(record), whole=whole) | _filled(marks, *marks))
+    return views
 
 
 def _filled(values: Json, *names: str) -> Json:

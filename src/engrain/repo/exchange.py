@@ -12,7 +12,7 @@ from engrain.knowledge.memories import erased
 from engrain.mirror import formats
 from engrain.repo import storing
 from engrain.repo.browsing import AREA, one_named
-from engrain.repo.kinds import Confirmation, Entry, Page, ProjectKey, Short
+from engrain.repo.kinds import Confirmation, Entry, Page, ProjectKey, Short, StaleReport
 from engrain.store import erasure
 from engrain.store.query import Query
 from engrain.store.reader import Reader
@@ -109,6 +109,21 @@ def _take_in(tx: Writer, repository: str, item: Json, project_name: str | None) 
     if known and "replaces" in item and item["replaces"] != formats.checksum(storing.item_of(known)):
         return "outdated"
     return storing.store_page(tx, repository, page, project_name)
+
+
+@operation(AREA, writes=True, needs="contribute")
+def mirror_report(ctx: Context, repository: ProjectKey, stale: list[Short]) -> Json:
+    """Used by sync: note which of a repository's entries and pages are stale on its main branch.
+
+    Args:
+        stale: The digests of their keys
+    """
+    with ctx.write() as tx:
+        if known := tx.first(Query((StaleReport.kind_name,), keys=(repository,), scope="organization")):
+            tx.update(known, {"keys": stale})
+        elif stale:
+            tx.create(StaleReport, {"keys": stale}, scope="organization", key=repository)
+    return {"stale": len(stale)}
 
 
 @operation(AREA, writes=True, needs="admin", destructive=True)

@@ -132,5 +132,20 @@ class Page(InRepository):
         return {"kind": self.kind_name, "name": self.name}
 
 
+class StaleReport(Kind):
+    """What was stale when a main branch was last synced, for readers who have no checkout."""
+
+    kind_name = "stale_report"
+    searchable = False
+    internal = True
+    reviewed = False
+
+    keys: Annotated[list[Short], Field(max_length=10_000)]
+    """Of entries and pages, as tombstones would hold them, so that an erasure leaves no slug here."""
+
+    def facets(self) -> Iterator[tuple[str, object]]:
+        return iter(())
+
+
 def key_of(repository: str, name: str) -> str:
     return f"{repository}/{name}"

@@ -63,6 +63,7 @@ def _mark_stale(checkout: Checkout, results: list[Json]) -> None:
         if name and (result.get("repository") == checkout.key or result.get("key") == key_of(checkout.key, name)):
             contents = checkout.contents()
             item = (contents.entries if "slug" in result else contents.pages).get(name)
+            result.pop("stale", None)  # this checkout knows better than the main branch's last report
             if item and staleness.changes(checkout, item):
                 result["stale"] = True
         elif "id" in result:

@@ -14,8 +14,9 @@ _AGAINST = (
     r"|get rid of|rip out|turn(?:ing)? off|skip(?:ping)?|instead of|rather than|in place of|(?:move |stay )?away from"
 )
 _SWAP = re.compile(
-    r"\b(?:replac(?:e|ed|ing)|swap(?:ping)?(?: out)?)\s(?P<old>.+?)\s(?:with|by|for)\s"
-    r"|\b(?:switch|mov|migrat|port|chang|convert|go)\w*\b(?P<subject>.*?)\s(?:from|off)\s(?P<former>.+?)\s(?:back\s)?(?:on)?to\s",
+    r"\b(?:replac(?:e|ed|ing)|swap(?:ping)?(?: out)?)\s(?P<old>.{1,120}?)\s(?:with|by|for)\s"
+    r"|\b(?:switch|mov|migrat|port|chang|convert|go)\w*\b(?P<subject>.{0,80}?)"
+    r"\s(?:from|off)\s(?P<former>.{1,80}?)\s(?:back\s)?(?:on)?to\s",
     re.IGNORECASE,
 )
 _REFUSAL = re.compile(rf"(?<![\w-])(?<!why )(?:{_AGAINST})\s(?P<what>.+?){_END}", re.IGNORECASE)

@@ -4,14 +4,17 @@ from contextlib import suppress
 
 from engrain.catalogue.dispatch import Dispatcher
 from engrain.catalogue.operation import operation
-from engrain.errors import EngrainError, Invalid
+from engrain.errors import EngrainError, Forbidden, Invalid
 from engrain.mirror import formats
 from engrain.mirror.contents import read_state
 from engrain.mirror.folder import LOG, NAME, WIKI, decode
-from engrain.repo import syncing
+from engrain.repo import staleness, syncing
 from engrain.repo.browsing import AREA
 from engrain.repo.checkout import Checkout
+from engrain.repo.kinds import key_of
 from engrain.repo.replica import Replica
+from engrain.repo.storing import kind_of
+from engrain.store.reader import key_hash
 from engrain.store.record import Json
 
 
@@ -34,9 +37,19 @@ def sync(dispatcher: Dispatcher, check: bool = False, adopt: bool = False) -> Js
             checkout.degraded = f"Compared with the store as it was at the last sync. {error.message}"
         return _report(checkout, replica, [])
     synced = syncing.refresh(checkout, embed=True)
+    if checkout.git.on_main_branch:
+        _report_stale(checkout)
     done: Json = {"pulled": synced.pulled, "taken_in": synced.pushed["saved"]}
     done |= {"submitted": synced.pushed["pending_review"], **({"adopted": _adopt(checkout)} if adopt else {})}
     return done | _report(checkout, Replica.load(checkout), synced.problems)
+
+
+def _report_stale(checkout: Checkout) -> None:
+    contents = checkout.contents()
+    items = (item for item in (*contents.live(), *contents.pages.values()) if staleness.changes(checkout, item))
+    keys = [key_hash(kind_of(item).kind_name, key_of(checkout.key, item.get("slug") or item["name"])) for item in items]
+    with suppress(Forbidden):
+        checkout.dispatcher.run("mirror_report", repository=checkout.key, stale=sorted(keys))
 
 
 def _adopt(checkout: Checkout) -> list[str]:
