@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -14,9 +14,11 @@ import pytest
 
 from engrain import Engrain
 from engrain.cli.login import login, logout
+from engrain.connect import open_remote
 from engrain.errors import NotFound
 from engrain.remote import credentials
 from engrain.remote.address import ServerAddress
+from engrain.settings import Settings
 from tests.support.mcp_pipe import McpProcess
 from tests.support.postgres import free_port
 from tests.support.refusals import refused
@@ -77,6 +79,17 @@ def test_a_change_of_rights_holds_from_the_next_call(server):
             ada.memory_save("Too early")
         server.local.workspace_update(default_access="personal")
         assert ada.memory_save("Now it is allowed")["status"] == "saved"
+
+
+def test_the_server_says_what_is_offered_and_while_it_is_down_everything_is(server):
+    def offer(url, token):
+        dispatcher = open_remote(ServerAddress.parse(url), token, Settings(), client="mcp", folder=Path(), agent=True)
+        with closing(dispatcher.backend):
+            return dispatcher.offer()
+
+    reader = offer(server.url, server.token_for_new_user("ada", access="read"))
+    assert (reader["memory_search"], "memory_save" in reader, "log" in reader) == (("organization",), False, True)
+    assert "memory_save" in offer(f"http://127.0.0.1:{free_port()}", "a-token")
 
 
 def test_after_login_every_way_in_uses_the_repositorys_server(server, cli):
