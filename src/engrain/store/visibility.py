@@ -2,9 +2,10 @@
 
 from functools import lru_cache
 
-from sqlalchemy import ColumnElement, FromClause, and_, exists, false, or_
+from sqlalchemy import ColumnElement, FromClause, and_, false, or_
 
 from engrain.store.caller import Caller
+from engrain.store.steering import Step, found
 from engrain.store.tables import records
 
 _source, _target = records.alias("source"), records.alias("target")
@@ -22,12 +23,16 @@ def visible_record(caller: Caller, table: FromClause = records) -> ColumnElement
 def _tells_of_nothing_hidden(caller: Caller, table: FromClause) -> ColumnElement[bool]:
     """A name that only records in hidden folders mention would tell what those are about."""
     row = table.c
-    mentioned = exists().where(_mention.c.target_id == row.id, _mentioner.c.id == _mention.c.source_id)
+
+    def mentioned(*how: ColumnElement[bool]) -> ColumnElement[bool]:
+        mentions = Step(_mention, _mentioner, _mentioner.c.id == _mention.c.source_id)
+        return found(_mention.c.target_id == row.id, *how, source=mentions)
+
     return or_(
         ~row.implied,
         row.owner_id == caller.user_id,
-        mentioned.where(_visible_row(caller, _mention), _visible_row(caller, _mentioner)),
-        ~mentioned.where(_mentioner.c.folder_id.in_(sorted(caller.hidden_folders))),
+        mentioned(_visible_row(caller, _mention), _visible_row(caller, _mentioner)),
+        ~mentioned(_mentioner.c.folder_id.in_(sorted(caller.hidden_folders))),
     )
 
 
@@ -52,8 +57,8 @@ def visible_ends(caller: Caller, table: FromClause = records) -> ColumnElement[b
     """A link exists only for callers who see both of its ends."""
     row = table.c
     return and_(
-        exists().where(_source.c.id == row.source_id, visible_record(caller, _source)),
-        exists().where(_target.c.id == row.target_id, visible_record(caller, _target)),
+        found(_source.c.id == row.source_id, visible_record(caller, _source), source=_source),
+        found(_target.c.id == row.target_id, visible_record(caller, _target), source=_target),
     )
 
 

@@ -1,0 +1,177 @@
+"""Calls the catalogue as one kind of caller after another, and notes what leaks or changes."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, replace
+
+from sqlalchemy import select
+
+from engrain.catalogue.dispatch import Dispatcher, LocalBackend
+from engrain.errors import EngrainError
+from engrain.store.caller import Caller
+from engrain.store.kinds import KINDS
+from engrain.store.tables import blobs, records, spans, versions
+from engrain.team import identity
+from tests.team.leaks.aiming import aimed_calls, ordinary_call
+from tests.team.leaks.planting import FIRST_ID, HANDLE, PLACES, PUBLIC, bridge, mark, plant
+
+THOROUGH = bool(os.environ.get("ENGRAIN_TEST_THOROUGH"))
+"""Aim each id at every place. Otherwise the places take turns, and the callers between them cover each."""
+ERASES_BY_DESIGN = ("user_erase", "user_remove", "account_delete")
+
+
+@dataclass(frozen=True)
+class Visitor:
+    name: str
+    caller: Caller
+    closed: tuple[str, ...] = PLACES
+
+    def closed_to(self, operation):
+        """Reviewers read and decide on proposals, but only through the review operations."""
+        reviewing = self.caller.curates and operation.area == "review"
+        return [place for place in self.closed if not (reviewing and place == "pending")]
+
+
+class Sweep:
+    def __init__(self, team):
+        self.team, self.runtime = team, team.runtime
+        self.findings, self.worked, self.order = [], set(), []
+        with self.runtime.database.write(Caller()) as tx:
+            tx.counters["last_id"] = FIRST_ID
+        for workspace in (HANDLE, "annex", "dark"):
+            team.local.workspace_create(name=workspace)
+        team.local.role_create(name=HANDLE)
+        team.local.role_create(name=PUBLIC)
+        team.local.folder_create(path=PUBLIC)
+        team.add(PUBLIC)
+        self.public = plant(self.runtime, Caller(), PUBLIC, f"{PUBLIC} {HANDLE}", scope="organization")
+        self.planters, self.planted = {}, {}
+        self._plant_everywhere()
+
+    def _caller(self, name, role="member", access=None, workspace=None, *, agent=False, limits=None):
+        user = self.team.add(name, role, access, workspace)
+        return identity.caller_for(self.runtime.database, identity.Credential(user.id, limits), agent=agent)
+
+    def _plant_everywhere(self):
+        local = self.team.local
+        folder_id = local.folder_create(path=f"{HANDLE}/{mark('folder')}", description=mark("folder"))["id"]
+        local.folder_limit(folder=HANDLE, roles=[HANDLE])
+        filed = [kind for kind in KINDS.values() if kind.in_folders]
+        reviewed = [kind for kind in KINDS.values() if kind.reviewed]
+        for place, caller, options in [
+            ("personal", self._caller(HANDLE), {"scope": "personal"}),
+            ("folder", Caller(), {"kinds": filed, "folder_id": folder_id}),
+            ("pending", self._caller("author", access="contribute"), {"kinds": reviewed}),
+            ("workspace", self._caller("stranger", "admin", workspace=HANDLE), {"beside": None}),
+        ]:
+            options = {"scope": "organization", "beside": self.public, **options}  # noqa: PLW2901
+            self.planters[place] = caller
+            self.planted[place] = plant(self.runtime, caller, HANDLE, f"{HANDLE} {mark(place)}", **options)
+        author = self._dispatcher(self.planters["pending"])
+        author.call("memory_update", {"id": self.public.id_of("memory"), "content": f"{HANDLE} {mark('pending')}"})
+        rejected = author.call("memory_save", {"content": f"{HANDLE} {mark('pending')} again", "scope": "organization"})
+        local.review_reject(ids=[rejected["proposal_id"]], reason=mark("pending"))
+
+    def visitors(self):
+        """The admin comes last, since they may rightly change the limited folder."""
+        self.team.operator("dark").workspace_update(memory=False)
+        return [
+            Visitor("no access", self._caller("none", access="none")),
+            Visitor("reader", self._caller("reader", access="read")),
+            Visitor("read-only token", self._caller("bot", "editor", limits=frozenset({"read"}))),
+            Visitor("admin with memory off", self._caller("dark admin", "admin", workspace="dark")),
+            Visitor("admin of another workspace", self._caller("annex admin", "admin", workspace="annex")),
+            Visitor("member", self._caller("member")),
+            Visitor("contributor's agent", self._caller("contributor", access="contribute", agent=True)),
+            Visitor("editor", self._caller("editor", "editor")),
+            Visitor("admin", self._caller("admin", "admin"), closed=("personal", "pending", "workspace")),
+        ]
+
+    def run(self, visitors, operations, checkout=None):
+        """Everyone reads before anyone writes, so that no name of theirs can stand in front of a planted one."""
+        self.order = visitors
+        stored = [operation for operation in operations if not operation.on_checkout]
+        reads = [operation for operation in stored if not operation.writes]
+        writes = sorted((operation for operation in stored if operation.writes), key=lambda found: found.destructive)
+        for visitor in visitors:
+            self._visit(visitor, reads, self.public)
+        for visitor in visitors:
+            before = self._snapshot(visitor)
+            if checkout:
+                self._visit_checkout(visitor, [found for found in operations if found.on_checkout], checkout())
+            if visitor.caller.writable_scopes and visitor.caller.limits is None:
+                usable = self._usable_by(visitor)
+                self._visit(visitor, writes, usable)
+                self._visit(visitor, reads, usable, aimed=False)
+            else:
+                self._visit(visitor, writes, self.public)
+            changed = [place for place, rows in self._snapshot(visitor).items() if rows != before[place]]
+            self.findings += [f"{visitor.name} changed records in `{place}`" for place in changed]
+        return self.findings
+
+    def _usable_by(self, visitor):
+        """Records that the visitor may change and delete. The planted ones link to those that they can see."""
+        caller = visitor.caller
+        scope = caller.writable_scopes[-1]
+        name = f"{PUBLIC}-{caller.user_id % 1000}"
+        usable = plant(self.runtime, replace(caller, needs_review=False), name, PUBLIC, scope=scope)
+        for place, planter in self.planters.items():
+            if scope == "organization" and planter.workspace_id == caller.workspace_id and place != "pending":
+                with self.runtime.database.write(planter) as tx:
+                    bridge(tx, self.planted[place], usable, mark(place))
+        return usable
+
+    def _dispatcher(self, caller, folder=None):
+        return Dispatcher(LocalBackend(self.runtime, caller), self.runtime.settings, client="tests", folder=folder)
+
+    def _visit(self, visitor, operations, usable, *, aimed=True, folder=None):
+        dispatcher = self._dispatcher(visitor.caller, folder)
+        for operation in operations:
+            ordinary = ordinary_call(operation, visitor.caller, usable, self.public)
+            calls = []
+            if aimed and operation.allows(visitor.caller):
+                calls = list(aimed_calls(operation, ordinary, self._targets(visitor, operation)))
+            if operation.name in ERASES_BY_DESIGN and visitor.caller.administers_server:
+                calls = []
+            for arguments in [*calls, ordinary]:
+                self._check(visitor, operation, arguments, self._reply(dispatcher, operation, arguments))
+
+    def _visit_checkout(self, visitor, operations, folder):
+        self._visit(visitor, operations, self.public, folder=folder, aimed=THOROUGH)
+        written = "".join(path.read_text("utf-8", "replace") for path in folder.rglob("*") if path.is_file())
+        self.findings += [
+            f"{visitor.name} got `{place}` in a file" for place in visitor.closed if mark(place) in written
+        ]
+
+    def _targets(self, visitor, operation):
+        places = visitor.closed_to(operation)
+        turn = (self.order.index(visitor) + sum(operation.name.encode())) % len(places)
+        return [self.planted[place] for place in (places[turn:] + places[:turn])[: None if THOROUGH else 1]]
+
+    def _reply(self, dispatcher, operation, arguments):
+        try:
+            reply = dispatcher.run(operation.name, **arguments)
+        except EngrainError as error:
+            return json.dumps(error.as_json())
+        except Exception as error:
+            self.findings.append(f"{operation.name}({arguments}) crashed: {error!r:.300}")
+            return ""
+        self.worked.add(operation.name)
+        return json.dumps(reply)
+
+    def _check(self, visitor, operation, arguments, reply):
+        told = set(map(int, re.findall(r"(?<![\w#.])7\d{6}\b", reply))) - set(
+            map(int, re.findall(r"\d{7}", str(arguments)))
+        )
+        for place in visitor.closed_to(operation):
+            if mark(place) in reply.lower() or told & self.planted[place].ids:
+                self.findings.append(f"{visitor.name} saw `{place}` in {operation.name}({arguments}): {reply:.400}")
+
+    def _snapshot(self, visitor):
+        columns = (records.c.id, versions.c.record_id, spans.c.record_id, blobs.c.record_id)
+        with self.runtime.database.read(Caller()) as db:
+            return {
+                place: [set(db.execute(select(one.table).where(one.in_(self.planted[place].ids)))) for one in columns]
+                for place in visitor.closed
+            }
