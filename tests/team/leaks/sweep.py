@@ -1,14 +1,13 @@
 """Calls the catalogue as one kind of caller after another, and notes what leaks or changes."""
 
 import json
-import os
 import re
 from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 
 from engrain.catalogue.dispatch import Dispatcher, LocalBackend
-from engrain.errors import EngrainError
+from engrain.errors import EngrainError, Unavailable
 from engrain.store.caller import Caller
 from engrain.store.kinds import KINDS
 from engrain.store.tables import blobs, records, spans, versions
@@ -16,8 +15,6 @@ from engrain.team import identity
 from tests.team.leaks.aiming import aimed_calls, ordinary_call
 from tests.team.leaks.planting import FIRST_ID, HANDLE, PLACES, PUBLIC, bridge, mark, plant
 
-THOROUGH = bool(os.environ.get("ENGRAIN_TEST_THOROUGH"))
-"""Aim each id at every place. Otherwise the places take turns, and the callers between them cover each."""
 ERASES_BY_DESIGN = ("user_erase", "user_remove", "account_delete")
 
 
@@ -34,9 +31,11 @@ class Visitor:
 
 
 class Sweep:
-    def __init__(self, team):
+    def __init__(self, team, *, thorough):
+        """Unless `thorough`, each visitor makes every ordinary call and a quarter of the aimed ones, in turn."""
         self.team, self.runtime = team, team.runtime
-        self.findings, self.worked, self.order = [], set(), []
+        self.findings, self.worked, self.turns = [], set(), {}
+        self.share = 1 if thorough else 4
         with self.runtime.database.write(Caller()) as tx:
             tx.counters["last_id"] = FIRST_ID
         for workspace in (HANDLE, "annex", "dark"):
@@ -90,7 +89,7 @@ class Sweep:
 
     def run(self, visitors, operations, checkout=None):
         """Everyone reads before anyone writes, so that no name of theirs can stand in front of a planted one."""
-        self.order = visitors
+        self.turns = {visitor: place % self.share for place, visitor in enumerate(visitors)}
         stored = [operation for operation in operations if not operation.on_checkout]
         reads = [operation for operation in stored if not operation.writes]
         writes = sorted((operation for operation in stored if operation.writes), key=lambda found: found.destructive)
@@ -131,30 +130,26 @@ class Sweep:
             ordinary = ordinary_call(operation, visitor.caller, usable, self.public)
             calls = []
             if aimed and operation.allows(visitor.caller):
-                calls = list(aimed_calls(operation, ordinary, self._targets(visitor, operation)))
+                targets = [self.planted[place] for place in visitor.closed_to(operation)]
+                calls = list(aimed_calls(operation, ordinary, targets))[self.turns[visitor] :: self.share]
             if operation.name in ERASES_BY_DESIGN and visitor.caller.administers_server:
                 calls = []
             for arguments in [*calls, ordinary]:
                 self._check(visitor, operation, arguments, self._reply(dispatcher, operation, arguments))
 
     def _visit_checkout(self, visitor, operations, folder):
-        self._visit(visitor, operations, self.public, folder=folder, aimed=THOROUGH)
+        self._visit(visitor, operations, self.public, folder=folder, aimed=self.share == 1)
         written = "".join(path.read_text("utf-8", "replace") for path in folder.rglob("*") if path.is_file())
         self.findings += [
             f"{visitor.name} got `{place}` in a file" for place in visitor.closed if mark(place) in written
         ]
 
-    def _targets(self, visitor, operation):
-        places = visitor.closed_to(operation)
-        turn = (self.order.index(visitor) + sum(operation.name.encode())) % len(places)
-        return [self.planted[place] for place in (places[turn:] + places[:turn])[: None if THOROUGH else 1]]
-
     def _reply(self, dispatcher, operation, arguments):
         try:
             reply = dispatcher.run(operation.name, **arguments)
-        except EngrainError as error:
-            return json.dumps(error.as_json())
         except Exception as error:
+            if isinstance(error, EngrainError) and not isinstance(error, Unavailable):
+                return json.dumps(error.as_json())
             self.findings.append(f"{operation.name}({arguments}) crashed: {error!r:.300}")
             return ""
         self.worked.add(operation.name)

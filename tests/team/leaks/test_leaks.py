@@ -1,6 +1,7 @@
 """No operation shows or changes what is closed to its caller. New kinds and operations are covered by themselves."""
 
 import itertools
+import os
 import subprocess
 from dataclasses import replace
 
@@ -30,17 +31,16 @@ def checkout(tmp_path):
 
 
 def test_no_operation_shows_or_changes_what_is_closed_to_its_caller(team, checkout):
-    sweep = Sweep(team)
+    sweep = Sweep(team, thorough=bool(os.environ.get("ENGRAIN_TEST_THOROUGH")))
     findings = sweep.run(sweep.visitors(), list(OPERATIONS.values()), checkout)
     assert not findings, "\n".join(findings)
     # Refusals prove little if the generated arguments never get an operation to run at all.
-    print(sorted(set(OPERATIONS) - sweep.worked))
     assert len(sweep.worked) >= 0.85 * len(OPERATIONS), sorted(set(OPERATIONS) - sweep.worked)
 
 
 @pytest.mark.parametrize("backend", ["sqlite"])
 def test_the_sweep_notices_each_kind_of_fault(team, monkeypatch):
-    sweep = Sweep(team)
+    sweep = Sweep(team, thorough=True)
     member = next(visitor for visitor in sweep.visitors() if visitor.name == "member")
 
     for place in PLACES:  # someone who does have the rights finds the marks by id, by name and in a list
