@@ -41,7 +41,7 @@ def _mapping(text: str) -> dict[str, Any] | None:
 
     with suppress(yaml.YAMLError, RecursionError, ValueError):
         node = yaml.compose(text, yaml.BaseLoader)
-        if node is None or node.id == "mapping":
+        if node is None or isinstance(node, yaml.MappingNode):
             return _value(node, iter(range(_MAX_VALUES)), 0) if node else {}
     return None
 

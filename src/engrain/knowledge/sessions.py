@@ -1,6 +1,5 @@
 """Operations on sessions."""
 
-from dataclasses import replace
 from typing import Unpack
 
 from engrain.catalogue.context import Context
@@ -15,11 +14,8 @@ from engrain.knowledge.session import WHEN_FACET, Session
 from engrain.notice import NOTICE
 from engrain.store.caller import Scope
 from engrain.store.labels import ABOUT, MENTIONED_IN
-from engrain.store.query import Query, select_records
+from engrain.store.query import Query
 from engrain.store.record import Json
-from engrain.store.tables import facets, records, spans
-
-_when = facets.alias("session_date")
 
 
 @operation("sessions", writes=True, aliases={"session": "name"})
@@ -71,13 +67,9 @@ def sessions_list(
 ) -> Json:
     """List sessions by their date, newest first."""
     with ctx.read() as db:
-        query = Query((Session.kind_name,), scope=scope)
+        query = Query((Session.kind_name,), scope=scope, ordered_by=WHEN_FACET)
         if project:
             query = query.linked(ABOUT, (found.id for found in find_named(db, Project, project)))
-        dated = (_when.c.field == WHEN_FACET, _when.c.record_id == records.c.id, _when.c.number == spans.c.number)
-        statement, _ = select_records(db.caller, query, records.c.id, start=dated)
-        statement = statement.order_by(_when.c.value.desc(), _when.c.record_id.desc())
-        ids = list(db.execute(statement.limit(limit + 1).offset(offset)).scalars())
-        found = db.by_id(ids[:limit], replace(query, links=()))
-        sessions = shapes.summaries(db, [found[session_id] for session_id in ids[:limit]])
-    return {"sessions": sessions, **({"next_offset": offset + limit} if len(ids) > limit else {}), "notice": NOTICE}
+        found = db.find(query, limit=limit + 1, offset=offset)
+        sessions = shapes.summaries(db, found[:limit])
+    return {"sessions": sessions, **({"next_offset": offset + limit} if len(found) > limit else {}), "notice": NOTICE}

@@ -98,18 +98,16 @@ def get_recent_memories(
     """
     query = listing.at_least(listing.matching(Memory, project_ids or None), importance_min)
     query = replace(query.where("tags", *tags) if tags else query, validity="nearest" if include_obsolete else "valid")
-    since = [] if created_since is None else [records.c.created_at >= _zoned(created_since)]
+    query = query if created_since is None else replace(query, created_since=_zoned(created_since))
     page: Any = {"limit": clamped(limit, 1, 100), "offset": max(offset, 0)}
     ascending = sort_order != "desc"
     with ctx.read() as db:
         if sort_by == "importance":
-            found = db.find_ranked(query, "importance", sorted(range(1, 11), reverse=not ascending), *since, **page)
+            found = db.find_ranked(query, "importance", sorted(range(1, 11), reverse=not ascending), **page)
         else:
             by_change = sort_by == "updated_at"
-            found = db.find(
-                query, *since, sort="updated_at" if by_change else "created_at", oldest_first=ascending, **page
-            )
-        return {"memories": view.memories(db, found), "total_count": db.count(query, *since), "notice": NOTICE}
+            found = db.find(query, sort="updated_at" if by_change else "created_at", oldest_first=ascending, **page)
+        return {"memories": view.memories(db, found), "total_count": db.count(query), "notice": NOTICE}
 
 
 @operation("memories", writes=True)
@@ -130,7 +128,7 @@ def rebuild_embeddings(
             found, counts = listing.page(
                 db, listing.matching(Memory, in_project), {"limit": _MAX_REBUILT, "cursor": cursor}, mine
             )
-            live, failed = found[::-1], []
+            live, failed = found[::-1], list[Json]()
         else:
             (live, failed), counts = _chosen(db, memory_ids, in_project), {}
     ctx.search.vectors.fill()

@@ -9,12 +9,13 @@ from engrain.knowledge.item import REFERENCES
 from engrain.knowledge.memory import Memory
 from engrain.knowledge.project import Project
 from engrain.knowledge.skills.skill import Skill
+from engrain.store.kinds import Kind
 from engrain.store.labels import ABOUT, RELATED_TO, SUPERSEDES
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Json, Record
 
-ATTACHED = (CodeArtifact, Document, File)
+ATTACHED: tuple[type[Kind], ...] = (CodeArtifact, Document, File)
 _LINKED = (Project, *ATTACHED, Skill, Memory)
 
 
