@@ -1,0 +1,40 @@
+"""Puts the dashboard together."""
+
+import importlib
+import mimetypes
+import pkgutil
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+
+from engrain.dashboard import pages
+from engrain.dashboard.routing import ROUTES, answer
+from engrain.dashboard.security import SecurityHeaders
+from engrain.dashboard.visit import Visit
+from engrain.errors import NotFound
+from engrain.http.gateway import Gateway
+
+
+def create_dashboard(gateway: Gateway) -> Starlette:
+    for module in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}."):
+        importlib.import_module(module.name)
+    mimetypes.add_type("text/javascript", ".js")  # a Windows registry may call it text/plain, which browsers refuse
+    app = Starlette(
+        routes=[*ROUTES, Mount("/static", StaticFiles(packages=[("engrain.dashboard", "static")]))],
+        middleware=[Middleware(SecurityHeaders)],
+        exception_handlers={404: _no_such_page},
+    )
+    app.state.gateway = gateway
+    return app
+
+
+async def _no_such_page(request: Request, _: Exception) -> Response:
+    return await answer(request, _not_found, public=True)
+
+
+def _not_found(_: Visit) -> Response:
+    raise NotFound("There is no page at this address. Check it, or start from the first page.")

@@ -1,0 +1,53 @@
+"""What changed between two versions of a record."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+
+from markupsafe import Markup, escape
+
+from engrain.dashboard.wording import as_text
+
+_CONTEXT = 160
+_LONGEST_SHOWN = 4000
+_MOST_PIECES = 2000
+"""Comparing takes quadratic time, so past this many lines or words a changed stretch is shown whole."""
+
+
+def changed_fields(before: Mapping[str, object], after: Mapping[str, object]) -> dict[str, Markup]:
+    texts = {name: (as_text(before.get(name)), as_text(after.get(name))) for name in {**after, **before}}
+    return {name: difference(old, new) for name, (old, new) in texts.items() if old != new}
+
+
+def difference(old: str, new: str) -> Markup:
+    """The new text with `<del>` and `<ins>` marks. Long unchanged stretches are shortened."""
+    shown = []
+    for old_lines, new_lines in _compare(old.splitlines(keepends=True), new.splitlines(keepends=True)):
+        words = [re.findall(r"\s+|\S+", text) for text in (old_lines, new_lines)]
+        for gone, added in [(old_lines, new_lines)] if old_lines == new_lines else _compare(*words):
+            if gone == added:
+                shown.append(escape(_shortened(gone, 2 * _CONTEXT)))
+                continue
+            shown += [Markup("<del>{}</del>").format(_shortened(gone, _LONGEST_SHOWN))] if gone else []
+            shown += [Markup("<ins>{}</ins>").format(_shortened(added, _LONGEST_SHOWN))] if added else []
+    return Markup().join(shown)
+
+
+def _compare(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
+    """Pairs of stretches, which are equal where nothing changed."""
+    shortest = min(len(old), len(new))
+    start = next((i for i in range(shortest) if old[i] != new[i]), shortest)
+    end = next((i for i in range(shortest - start) if old[-1 - i] != new[-1 - i]), shortest - start)
+    head, tail = "".join(old[:start]), "".join(old[len(old) - end :])
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    yield head, head
+    if len(old) + len(new) > _MOST_PIECES:
+        yield "".join(old), "".join(new)
+    else:
+        for _, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(str.isspace, old, new).get_opcodes():
+            yield "".join(old[old_from:old_to]), "".join(new[new_from:new_to])
+    yield tail, tail
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length + 20 else f"{text[: length // 2]} […] {text[-length // 2 :]}"

@@ -1,0 +1,64 @@
+"""Turns stored text into HTML that cannot run or fetch anything."""
+
+import re
+from urllib.parse import urlsplit
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+from markupsafe import Markup
+
+_LINK_SCHEMES = ("", "http", "https", "mailto")
+_MARKED_WORDS = 12
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        try:
+            return urlsplit(url).scheme in _LINK_SCHEMES
+        except ValueError:
+            return False
+
+
+def _fit_into_page(state: StateCore) -> None:
+    for token in state.tokens:
+        if token.type in ("heading_open", "heading_close"):  # the page has its own h1
+            token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
+        if alignment := token.attrs.pop("style", None):  # the content security policy allows no inline style
+            token.attrs["class"] = str(alignment).removeprefix("text-align:")
+        if token.children:
+            token.children = [part for child in token.children for part in _without_images(child)]
+            for link in (child for child in token.children if child.type == "link_open"):
+                link.attrs["rel"] = "noopener noreferrer nofollow"
+
+
+def _without_images(token: Token) -> list[Token]:
+    """An image becomes a link, since loading it would tell its host who reads the record."""
+    if token.type != "image":
+        return [token]
+    text = Token("text", "", 0, content=f"Image: {token.content or token.attrs['src']}")
+    return [Token("link_open", "a", 1, attrs={"href": token.attrs["src"]}), text, Token("link_close", "a", -1)]
+
+
+_MARKDOWN = _Markdown("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MARKDOWN.core.ruler.push("fit_into_page", _fit_into_page)
+
+
+def markdown(text: str) -> Markup:
+    return Markup(_MARKDOWN.render(text))
+
+
+def plain(text: str) -> str:
+    """Markdown as one line without its marks, for a row of a list."""
+    words = []
+    for block in _MARKDOWN.parse(text):
+        parts = block.children or [block]
+        words += "".join(" " if part.type.endswith("break") else part.content for part in parts).split()
+    return " ".join(words)
+
+
+def marked(text: str, query: str) -> Markup:
+    """The text, with the query's words highlighted where a word starts with them."""
+    words = sorted(set(re.findall(r"\w{3,}", query)[:_MARKED_WORDS]), key=len, reverse=True)
+    parts = re.split(rf"\b({'|'.join(words)})", text, flags=re.IGNORECASE) if words else [text]
+    return Markup().join(Markup("<mark>{}</mark>").format(part) if i % 2 else part for i, part in enumerate(parts))

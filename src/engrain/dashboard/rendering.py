@@ -1,0 +1,21 @@
+"""The templates, which escape everything that they are given."""
+
+from jinja2 import Environment, PackageLoader
+
+from engrain.dashboard import markup, wording
+
+TEMPLATES = Environment(
+    loader=PackageLoader("engrain.dashboard"), autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+)
+TEMPLATES.filters |= {
+    "markdown": markup.markdown,
+    "plain": markup.plain,
+    "marked": markup.marked,
+    "label": wording.label,
+    "labelled": wording.labelled,
+    "text": wording.as_text,
+    "day": wording.day,
+    "moment": wording.moment,
+    "counted": wording.counted,
+}
+TEMPLATES.globals["ui"] = TEMPLATES.get_template("parts.html").module

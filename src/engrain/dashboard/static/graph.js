@@ -1,0 +1,124 @@
+// Pan, zoom and highlighting for the graph. The server has placed the nodes.
+
+const figure = document.querySelector(".graph");
+const svg = figure.querySelector("svg");
+const view = svg.viewBox.baseVal;
+const whole = { x: view.x, y: view.y, width: view.width, height: view.height };
+const caption = figure.querySelector("[data-caption]");
+const hint = caption.textContent;
+const lines = [...svg.querySelectorAll("line")];
+const nodes = [...svg.querySelectorAll("a")].map((link) => ({
+  link,
+  id: link.dataset.id,
+  label: svg.querySelector(`text[data-id="${link.dataset.id}"]`),
+}));
+let highlighted = null;
+
+// Nodes come best connected first. Each gets its label if that covers no earlier one, so zooming in shows more.
+function placeLabels() {
+  const unit = 1 / svg.getScreenCTM().a;
+  figure.style.setProperty("--unit", unit);
+  const taken = [];
+  const boxes = (highlighted ?? nodes).map(({ label }) => [label, label.getBBox()]);
+  const gap = (highlighted ? 2 : 7) * unit;
+  const shown = new Set();
+  for (const [label, box] of boxes) {
+    const covers = (other) =>
+      box.x < other.x + other.width + gap && other.x < box.x + box.width + gap &&
+      box.y < other.y + other.height + gap && other.y < box.y + box.height + gap;
+    if (taken.some(covers)) continue;
+    taken.push(box);
+    shown.add(label);
+  }
+  for (const { label } of nodes) label.classList.toggle("crowded", !shown.has(label));
+}
+
+function highlight(chosen, edges = []) {
+  highlighted = chosen;
+  figure.classList.toggle("pointing", chosen !== null);
+  for (const node of nodes) node.link.classList.toggle("near", chosen?.includes(node) ?? false);
+  for (const line of lines) line.classList.toggle("near", edges.includes(line));
+  placeLabels();
+}
+
+function highlightFound() {
+  const text = document.getElementById("find").value.trim().toLowerCase();
+  const found = nodes.filter(({ link }) => link.ariaLabel.toLowerCase().includes(text));
+  highlight(text ? found : null);
+  caption.textContent = text ? `${found.length} found` : hint;
+}
+
+function pointAt(node) {
+  const edges = lines.filter(({ dataset }) => dataset.from === node.id || dataset.to === node.id);
+  const ids = new Set(edges.flatMap(({ dataset }) => [dataset.from, dataset.to]));
+  highlight([node, ...nodes.filter((other) => other !== node && ids.has(other.id))], edges);
+  caption.textContent = node.link.ariaLabel;
+}
+
+function zoom(factor, at = { x: view.x + view.width / 2, y: view.y + view.height / 2 }) {
+  const by = Math.min(Math.max(view.width / factor, whole.width / 20), whole.width * 2) / view.width;
+  Object.assign(view, {
+    x: at.x - (at.x - view.x) * by,
+    y: at.y - (at.y - view.y) * by,
+    width: view.width * by,
+    height: view.height * by,
+  });
+  placeLabels();
+}
+
+function pan(right, down) {
+  const scale = svg.getScreenCTM().a;
+  view.x -= right / scale;
+  view.y -= down / scale;
+}
+
+const inPicture = (x, y) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM().inverse());
+const moves = {
+  "+": () => zoom(1.4),
+  "=": () => zoom(1.4),
+  "-": () => zoom(1 / 1.4),
+  0: () => (Object.assign(view, whole), placeLabels()),
+  ArrowLeft: () => pan(60, 0),
+  ArrowRight: () => pan(-60, 0),
+  ArrowUp: () => pan(0, 60),
+  ArrowDown: () => pan(0, -60),
+};
+
+svg.addEventListener("keydown", (event) => {
+  if (!moves[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  moves[event.key]();
+});
+for (const button of figure.querySelectorAll("[data-move]")) button.addEventListener("click", moves[button.dataset.move]);
+svg.addEventListener("wheel", (event) => {
+  event.preventDefault();
+  zoom(Math.exp(-event.deltaY / 400), inPicture(event.clientX, event.clientY));
+});
+
+// One pointer drags and two pinch. A drag that ends on a node must not open it.
+const pointers = new Map();
+let dragged = 0;
+svg.addEventListener("pointerdown", (event) => {
+  pointers.set(event.pointerId, event);
+  dragged = 0;
+});
+addEventListener("pointermove", (event) => {
+  const last = pointers.get(event.pointerId);
+  if (!last) return;
+  const other = [...pointers.values()].find((pointer) => pointer !== last);
+  const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+  if (other) zoom(distance(event, other) / distance(last, other), inPicture(other.clientX, other.clientY));
+  else pan(event.clientX - last.clientX, event.clientY - last.clientY);
+  dragged += distance(event, last);
+  pointers.set(event.pointerId, event);
+});
+for (const name of ["pointerup", "pointercancel"]) addEventListener(name, (event) => pointers.delete(event.pointerId));
+svg.addEventListener("click", (event) => event.detail && dragged > 4 && event.preventDefault());
+svg.addEventListener("dragstart", (event) => event.preventDefault());
+
+for (const node of nodes) {
+  for (const name of ["pointerenter", "focus"]) node.link.addEventListener(name, () => pointers.size || pointAt(node));
+  for (const name of ["pointerleave", "blur"]) node.link.addEventListener(name, highlightFound);
+}
+document.getElementById("find").addEventListener("input", highlightFound);
+new ResizeObserver(placeLabels).observe(svg);

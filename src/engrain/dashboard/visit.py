@@ -1,0 +1,116 @@
+"""One request to the dashboard: who asks, what they sent, and the ways to answer."""
+
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote, unquote, urlencode
+
+from starlette.datastructures import FormData, UploadFile
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from engrain import times
+from engrain.catalogue.dispatch import Dispatcher
+from engrain.catalogue.operation import OPERATIONS
+from engrain.dashboard.rendering import TEMPLATES
+from engrain.dashboard.security import Cookies, csrf_token, local_path
+from engrain.errors import Forbidden, Invalid, NotFound
+from engrain.http.addresses import own_url
+from engrain.http.gateway import Gateway
+from engrain.store.record import Json
+
+PAGE_SIZE = 25
+_MESSAGE_SECONDS = 30
+
+
+class Visit:
+    def __init__(self, request: Request, gateway: Gateway) -> None:
+        self.request = request
+        self.gateway = gateway
+        self.own_url = own_url(request, gateway.settings)
+        self.cookies = Cookies(request, secure=self.own_url.startswith("https:"))
+        self.form = FormData()
+        self.me: Json = {}
+        """What `whoami` says, once the visitor has been let in."""
+        self._dispatcher: Dispatcher | None = None
+
+    def let_in(self) -> None:
+        """Find out who is asking. This happens at every request, so a change of rights holds at once."""
+        identity = self.gateway.identify(self.cookies.get("session") or None)
+        try:
+            self._dispatcher = self.gateway.dispatcher(identity, self.cookies.get("workspace") or None, "dashboard")
+        except NotFound:  # they have left the workspace that they chose
+            self.cookies.take("workspace")
+            self._dispatcher = self.gateway.dispatcher(identity, None, "dashboard")
+        self.me = self.call("whoami")
+        self.request.state.user_id = self.me["id"]
+
+    def call(self, operation: str, /, **arguments: object) -> Any:
+        assert self._dispatcher is not None
+        return self._dispatcher.call(operation, arguments)
+
+    def can(self, operation: str) -> bool:
+        return self._dispatcher is not None and self._dispatcher.backend.allows(OPERATIONS[operation])
+
+    def need(self, operation: str) -> None:
+        """For a page that is of no use without the operation."""
+        if not self.can(operation):
+            raise Forbidden("This page is switched off, or your access does not include it. Ask an admin for it.")
+
+    def asked(self, name: str) -> str:
+        """A value from the address."""
+        return self.request.query_params.get(name, "").strip()
+
+    def asked_number(self, name: str) -> int:
+        text = self.asked(name) or "0"
+        if not (text.isascii() and text.isdigit() and len(text) < 19):
+            raise Invalid(f"`{name}` in the address must be a whole number. Correct it, or leave it out.")
+        return int(text)
+
+    @property
+    def as_of(self) -> str | None:
+        """A chosen day means its end, so that what was saved during it counts."""
+        text = self.asked("as_of")
+        instant = times.parse_optional(text, "“As of”")
+        return None if instant is None else times.iso(instant if ":" in text else instant + times.DAY - 1)
+
+    def sent(self, name: str) -> str:
+        """A value from the form. Browsers send every line break as CRLF."""
+        return next(iter(self.sent_all(name)), "")
+
+    def sent_all(self, name: str) -> list[str]:
+        return [value.replace("\r\n", "\n") for value in self.form.getlist(name) if isinstance(value, str)]
+
+    def upload(self, name: str) -> UploadFile | None:
+        value = self.form.get(name)
+        return value if isinstance(value, UploadFile) and value.filename else None
+
+    def url(self, path: str | None = None, /, **changes: object) -> str:
+        """This page's address with some values changed, or another address with just those. Empty ones are left out."""
+        values = {**({} if path else self.request.query_params), **changes}
+        query = urlencode({name: value for name, value in values.items() if value})
+        return (path or quote(self.request.scope["path"])) + (f"?{query}" if query else "")
+
+    @cached_property
+    def csrf(self) -> str:
+        return csrf_token(self.cookies)
+
+    @property
+    def from_script(self) -> bool:
+        return self.request.headers.get("x-requested-with") == "fetch"
+
+    def render(self, template: str, status: int = 200, /, **values: object) -> Response:
+        message = unquote(self.cookies.take("message"))
+        page = TEMPLATES.get_template(template).render(values, visit=self, me=self.me, message=message)
+        return HTMLResponse(page.encode(errors="replace"), status)
+
+    def go(self, path: str, message: str = "") -> Response:
+        """Send the browser on to a page, which shows the message once."""
+        if message:
+            self.cookies.set("message", quote(message[:400], safe=""), _MESSAGE_SECONDS)
+        return RedirectResponse(local_path(path), 204 if self.from_script else 303)
+
+    def done(self, result: Json, path: str, message: str) -> Response:
+        """After a write, which may only have been proposed."""
+        if result.get("status") == "pending_review":
+            message = "Sent for review. It takes effect once an editor approves it."
+        return self.go(path, message)

@@ -1,0 +1,51 @@
+"""How stored values and the catalogue's names read on a page."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+
+from markupsafe import Markup
+
+_NAMES = {
+    "organization": "Company",
+    "code_artifact": "Artifact",
+    "aka": "Also known as",
+    "mime_type": "Media type",
+    "size_bytes": "Size in bytes",
+    "repo_name": "Repository",
+    "todo": "To do",
+}
+
+
+def label(name: object) -> str:
+    """`dead-end`, `WORKS_ON` and `entity_type` as words."""
+    return _NAMES.get(str(name)) or str(name).replace("_", " ").replace("-", " ").capitalize()
+
+
+def labelled(names: Iterable[str], blank: str | None = None) -> dict[str, str]:
+    """The options of a select. `blank` is the text of an empty first one."""
+    return ({} if blank is None else {"": blank}) | {name: label(name) for name in names}
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def day(instant: str) -> Markup:
+    return Markup('<time datetime="{}">{}</time>').format(instant, _day(datetime.fromisoformat(instant)))
+
+
+def moment(instant: str) -> Markup:
+    """In UTC. The page's script turns it into the reader's own time."""
+    when = datetime.fromisoformat(instant)
+    return Markup('<time datetime="{}" data-clock>{}, {} UTC</time>').format(instant, _day(when), f"{when:%H:%M}")
+
+
+def _day(when: datetime) -> str:
+    return f"{when.day} {when:%b} {when.year}"
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
