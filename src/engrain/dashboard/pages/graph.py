@@ -1,0 +1,71 @@
+"""A picture of what surrounds a record or a project."""
+
+from collections import Counter
+from math import sqrt
+
+from starlette.responses import Response
+
+from engrain.dashboard import finding, layout
+from engrain.dashboard.routing import page
+from engrain.dashboard.visit import Visit
+from engrain.store.record import Json
+from engrain.text import shorten
+
+_MOST_NODES = 300
+_HUB_LINKS = 25
+_MARGIN = (110, 45)
+_SMALLEST_VIEW = (760, 460)
+
+
+@page("/graph")
+def graph(visit: Visit) -> Response:
+    visit.need("get_neighborhood")
+    projects = finding.projects(visit)
+    centre = visit.asked_number("id") or next(iter(projects), None) or _newest_memory(visit)
+    if centre is None:
+        return visit.render("graph.html")
+    title = projects.get(centre) or visit.call("memory_get", id=centre)["title"]
+    depth = visit.asked_number("depth") or 2
+    found = visit.call("get_neighborhood", node_id=centre, depth=depth, limit=_MOST_NODES, as_of=visit.as_of)
+    return visit.render(
+        "graph.html",
+        centre=centre,
+        centres={centre: title} | projects,
+        depth=depth,
+        truncated=found["truncated"],
+        **picture(found["nodes"], found["edges"]),
+    )
+
+
+def _newest_memory(visit: Visit) -> int | None:
+    return next((memory["id"] for memory in finding.newest(visit, 1)["results"]), None)
+
+
+def picture(nodes: list[Json], edges: list[Json]) -> Json:
+    """Nodes with their places, best connected first, the lines between them, and the box that holds them all."""
+    index = {node["id"]: position for position, node in enumerate(nodes)}
+    pairs = {frozenset((edge["source"], edge["target"])): edge for edge in edges if edge["source"] != edge["target"]}
+    degree = Counter(end for pair in pairs for end in pair)
+    places = layout.place(len(nodes), [(index[edge["source"]], index[edge["target"]]) for edge in pairs.values()])
+    placed = {
+        node["id"]: node
+        | {"x": x, "y": y, "radius": round(min(4.5 + 1.3 * sqrt(degree[node["id"]]), 13), 1)}
+        | {"short": shorten(node["title"] or node["label"], 28), "major": degree[node["id"]] >= 8}
+        for node, (x, y) in zip(nodes, places, strict=True)
+    }
+    lines = [
+        {"source": placed[edge["source"]], "target": placed[edge["target"]], "label": edge["label"]}
+        | {"spoke": max(degree[end] for end in pair) > _HUB_LINKS}
+        for pair, edge in pairs.items()
+    ]
+    box = [_span([place[axis] for place in places] or [0], _MARGIN[axis], _SMALLEST_VIEW[axis]) for axis in (0, 1)]
+    return {
+        "nodes": sorted(placed.values(), key=lambda node: (node["depth"] > 0, -degree[node["id"]])),
+        "lines": lines,
+        "view_box": f"{box[0][0]} {box[1][0]} {box[0][1]} {box[1][1]}",
+    }
+
+
+def _span(values: list[float], margin: int, smallest: int) -> tuple[int, int]:
+    size = max(max(values) - min(values) + 2 * margin, smallest)
+    return round((max(values) + min(values) - size) / 2), round(size)
