@@ -3,6 +3,7 @@
 import importlib
 import mimetypes
 import pkgutil
+from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -28,7 +29,7 @@ def create_dashboard(gateway: Gateway) -> Starlette:
         middleware=[Middleware(SecurityHeaders)],
         exception_handlers={404: _no_such_page},
     )
-    app.state.gateway = gateway
+    app.state.gateway, app.state.folder = gateway, Path.cwd()
     return app
 
 

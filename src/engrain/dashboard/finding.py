@@ -1,5 +1,6 @@
 """The look-ups that several pages make."""
 
+from engrain.dashboard.shelves import SHELF_OF_KIND
 from engrain.dashboard.visit import PAGE_SIZE, Visit
 from engrain.store.record import Json
 
@@ -36,3 +37,23 @@ def projects(visit: Visit) -> dict[int, str]:
 def folders(visit: Visit) -> list[Json]:
     found = visit.call("folder_list")["folders"] if visit.can("folder_list") else []
     return [{**folder, "parent": folder["path"].rpartition("/")[0]} for folder in found]
+
+
+def whole(visit: Visit, id: str) -> Json:
+    """A record with its kind's own fields, and with the long texts that `memory_get` cuts short."""
+    record: Json = visit.call("memory_get", id=id)
+    kind, place = record["record_kind"], {"project": record.get("repository")}
+    if kind == "entry":
+        entry = visit.call("entry_get", slug=record["slug"], **place)
+        own = {name: entry.get(name) for name in ("why", "anchors", "stale")}
+    elif kind == "page":
+        page = visit.call("page_get", name=record["name"], **place)
+        own = {"content": page["content"], "anchors": page["covers"], "stale": page.get("stale")}
+    elif kind == "task":
+        own = visit.call("get_task", id=id)
+        own["task_version"] = own.pop("version")
+    elif kind in SHELF_OF_KIND and kind != "memory":
+        own = visit.call(SHELF_OF_KIND[kind].get, id=id, **({"include_data": False} if kind == "file" else {}))
+    else:
+        return record
+    return record | own | {"cut": None, "version": record["version"]}

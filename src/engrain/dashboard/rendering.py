@@ -3,6 +3,7 @@
 from jinja2 import Environment, PackageLoader
 
 from engrain.dashboard import markup, wording
+from engrain.dashboard.shelves import LIBRARY
 
 TEMPLATES = Environment(
     loader=PackageLoader("engrain.dashboard"), autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
@@ -13,9 +14,10 @@ TEMPLATES.filters |= {
     "marked": markup.marked,
     "label": wording.label,
     "labelled": wording.labelled,
+    "merged": wording.merged,
     "text": wording.as_text,
     "day": wording.day,
     "moment": wording.moment,
     "counted": wording.counted,
 }
-TEMPLATES.globals["ui"] = TEMPLATES.get_template("parts.html").module
+TEMPLATES.globals |= {"ui": TEMPLATES.get_template("parts.html").module, "LIBRARY": LIBRARY}

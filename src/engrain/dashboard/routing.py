@@ -34,7 +34,7 @@ def _declare(method: str, path: str, public: bool) -> Callable[[Handler], Handle
         async def endpoint(request: Request) -> Response:
             return await answer(request, handler, public=public)
 
-        ROUTES.append(Route(path, endpoint, methods=[method], name=handler.__name__))
+        ROUTES.append(Route(path, endpoint, methods=[method]))
         return handler
 
     return register
@@ -58,7 +58,7 @@ async def answer(request: Request, handler: Handler, *, public: bool) -> Respons
 
 async def _read_form(visit: Visit) -> None:
     try:
-        visit.form = await visit.request.form(max_files=1, max_part_size=_MAX_FIELD_BYTES)
+        visit.form = await visit.request.form(max_part_size=_MAX_FIELD_BYTES)
     except HTTPException as error:
         raise Invalid(f"The form could not be read: {error.detail} Send less, or reload the page.") from None
     check_csrf(visit.request, visit.cookies, visit.sent("csrf"))

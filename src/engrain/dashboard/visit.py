@@ -16,6 +16,7 @@ from engrain.dashboard.security import Cookies, csrf_token, local_path
 from engrain.errors import Forbidden, Invalid, NotFound
 from engrain.http.addresses import own_url
 from engrain.http.gateway import Gateway
+from engrain.store.caller import LOCAL_USER_ID
 from engrain.store.record import Json
 
 PAGE_SIZE = 25
@@ -42,7 +43,19 @@ class Visit:
             self.cookies.take("workspace")
             self._dispatcher = self.gateway.dispatcher(identity, None, "dashboard")
         self.me = self.call("whoami")
+        if not self.signed_in:  # their own checkout gives stale marks, and its mirror follows their edits
+            self._dispatcher.folder = self.request.app.state.folder
         self.request.state.user_id = self.me["id"]
+
+    @property
+    def signed_in(self) -> bool:
+        """False for the local user, who has no account."""
+        return bool(self.me["id"] != LOCAL_USER_ID)
+
+    @cached_property
+    def waiting(self) -> int:
+        """How many proposals wait for this visitor."""
+        return self.call("review_list", limit=1, similar=False)["total"] if self.can("review_approve") else 0
 
     def call(self, operation: str, /, **arguments: object) -> Any:
         assert self._dispatcher is not None
@@ -80,9 +93,8 @@ class Visit:
     def sent_all(self, name: str) -> list[str]:
         return [value.replace("\r\n", "\n") for value in self.form.getlist(name) if isinstance(value, str)]
 
-    def upload(self, name: str) -> UploadFile | None:
-        value = self.form.get(name)
-        return value if isinstance(value, UploadFile) and value.filename else None
+    def uploads(self, name: str) -> list[UploadFile]:
+        return [value for value in self.form.getlist(name) if isinstance(value, UploadFile) and value.filename]
 
     def url(self, path: str | None = None, /, **changes: object) -> str:
         """This page's address with some values changed, or another address with just those. Empty ones are left out."""

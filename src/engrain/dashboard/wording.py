@@ -1,7 +1,7 @@
 """How stored values and the catalogue's names read on a page."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from markupsafe import Markup
@@ -25,6 +25,11 @@ def label(name: object) -> str:
 def labelled(names: Iterable[str], blank: str | None = None) -> dict[str, str]:
     """The options of a select. `blank` is the text of an empty first one."""
     return ({} if blank is None else {"": blank}) | {name: label(name) for name in names}
+
+
+def merged(first: Mapping[object, str], more: Mapping[object, str] | list[str]) -> dict[object, str]:
+    """The options of a select, followed by more. Those in a list are their own text."""
+    return {**first, **(more if isinstance(more, Mapping) else {name: name for name in more})}
 
 
 def as_text(value: object) -> str:

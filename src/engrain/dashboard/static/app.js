@@ -83,10 +83,6 @@ document.addEventListener("input", ({ target }) => {
   }
 });
 
-document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-submits]")) target.form.requestSubmit();
-});
-
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;

@@ -1,0 +1,92 @@
+"""The settings of a workspace's admins: users, roles, the workspace itself and the security log."""
+
+from typing import get_args
+
+from starlette.responses import Response
+
+from engrain.dashboard.pages.account import tokens
+from engrain.dashboard.pages.sign_in import start_session
+from engrain.dashboard.routing import action, page
+from engrain.dashboard.visit import PAGE_SIZE, Visit
+from engrain.dashboard.wording import counted
+from engrain.errors import Invalid
+from engrain.team.audit import Event
+
+
+@page("/settings/users")
+def users(visit: Visit) -> Response:
+    cursor = visit.asked_number("cursor") or None
+    return visit.render(
+        "settings/users.html",
+        found=visit.call("user_list", query=visit.asked("q") or None, limit=PAGE_SIZE, cursor=cursor),
+        roles=[role["name"] for role in visit.call("role_list")["roles"]],
+        first=not visit.gateway.needs_sign_in(),
+    )
+
+
+@action("/settings/users")
+def add_user(visit: Visit) -> Response:
+    given = {name: visit.sent(name) or None for name in ("name", "email", "role", "access")}
+    if visit.gateway.needs_sign_in():
+        return visit.go("/settings/users", f"Added {visit.call('user_add', **given)['name']}.")
+    # The first user turns sign-in on, which would shut this visitor out.
+    user = visit.call("user_add", **given | {"role": "admin"})
+    token = visit.call("token_create", user=f"#{user['id']}", name="first token")
+    start_session(visit, visit.gateway.identify(token["token"]))
+    visit.let_in()
+    return tokens(visit, token)
+
+
+@action("/settings/users/change")
+def change_users(visit: Visit) -> Response:
+    """`change` is a setting and its new value, such as `access:read`."""
+    chosen, (setting, _, value) = visit.sent_all("users"), visit.sent("change").partition(":")
+    if not chosen or setting not in ("access", "role", "give", "take", "active"):
+        raise Invalid("Tick one or more users, and choose what to change.")
+    if setting == "active":
+        for user in chosen:
+            visit.call("account_set_active", user=user, active=value)
+    elif setting in ("give", "take"):
+        visit.call("role_assign", name=value, users=chosen, remove=setting == "take")
+    else:
+        visit.call("user_update", users=chosen, **{setting: value})
+    return visit.go(visit.sent("back") or "/settings/users", f"Changed {counted(len(chosen), 'user')}.")
+
+
+@page("/settings/roles")
+def roles(visit: Visit) -> Response:
+    folders = visit.call("folder_list")["folders"] if visit.can("folder_list") else []
+    every, start = visit.call("role_list")["roles"], visit.asked_number("cursor")
+    end = start + PAGE_SIZE
+    return visit.render("settings/roles.html", roles=every[start:end], next=end < len(every) and end, folders=folders)
+
+
+@action("/settings/roles")
+def create_role(visit: Visit) -> Response:
+    visit.call("role_create", name=visit.sent("name"))
+    return visit.go("/settings/roles", "Created. Give it to users, then limit a folder to it.")
+
+
+@action("/settings/roles/delete")
+def delete_role(visit: Visit) -> Response:
+    visit.call("role_delete", name=visit.sent("name"))
+    return visit.go("/settings/roles", "The role was deleted.")
+
+
+@page("/settings/workspace")
+def workspace(visit: Visit) -> Response:
+    return visit.render("settings/workspace.html", workspace=visit.call("workspace_get"))
+
+
+@action("/settings/workspace")
+def update_workspace(visit: Visit) -> Response:
+    names = ("memory", "default_access", "review", "user_quota", "workspace_quota")
+    visit.call("workspace_update", **{name: visit.sent(name) or None for name in names})
+    return visit.go("/settings/workspace", "Saved.")
+
+
+@page("/settings/log")
+def security_log(visit: Visit) -> Response:
+    cursor = visit.asked_number("cursor") or None
+    found = visit.call("security_log", event=visit.asked("event") or None, limit=PAGE_SIZE, cursor=cursor)
+    return visit.render("settings/log.html", found=found, events=get_args(Event))

@@ -1,0 +1,155 @@
+"""Browsing, writing, uploading and downloading: one set of pages for every shelf."""
+
+import base64
+import io
+import re
+import zipfile
+from functools import partial
+from urllib.parse import quote
+
+from starlette.responses import Response
+
+from engrain.dashboard import finding, forms
+from engrain.dashboard.routing import action, page
+from engrain.dashboard.shelves import LIBRARY, MEMORIES, SHELF_OF_KIND, Shelf
+from engrain.dashboard.visit import Visit
+from engrain.errors import Conflict, Invalid, NotFound
+from engrain.store.record import Json
+
+_SKILL_MD = "SKILL.md"
+
+
+def browse(shelf: Shelf, visit: Visit) -> Response:
+    visit.need(shelf.get)
+    tags = [visit.asked("tag")] if visit.asked("tag") else None
+    found = finding.find(visit, kind=shelf.kind, scope=visit.asked("scope") or None, tags=tags)
+    return visit.render("shelf.html", shelf=shelf, found=found)
+
+
+def new(shelf: Shelf, visit: Visit) -> Response:
+    given = {name: visit.asked(name) for name in ("folder", "about")}
+    return _form(visit, shelf, shelf.create, given, action=f"/{shelf.name}")
+
+
+def create(shelf: Shelf, visit: Visit) -> Response:
+    arguments = forms.arguments_from(visit, shelf) | {"scope": visit.sent("scope") or None}
+    if arguments["scope"] != "organization":
+        arguments.pop("folder", None)
+    if replaced := visit.sent("supersedes"):
+        arguments["supersedes"] = replaced
+    result = visit.call(shelf.create, **arguments)
+    message = "That was remembered already." if result.get("status") == "duplicate" else "Saved."
+    if conflicts := [one for one in result.get("similar", ()) if one["relation"] == "possible_contradiction"]:
+        message += f" It may contradict “{conflicts[0]['title']}”. If it replaces that, mark that one obsolete."
+    return visit.done(result, f"/records/{result['id']}", message)
+
+
+for _shelf in (MEMORIES, *LIBRARY):
+    page(f"/{_shelf.name}/new")(partial(new, _shelf))
+    action(f"/{_shelf.name}")(partial(create, _shelf))
+for _shelf in LIBRARY:
+    page(f"/{_shelf.name}")(partial(browse, _shelf))
+
+
+@page("/records/{id}/edit")
+def edit(visit: Visit, id: str) -> Response:
+    shelf, record = _on_shelf(visit, id)
+    return _form(visit, shelf, shelf.update, record, record=record, action=f"/records/{record['id']}")
+
+
+@page("/records/{id}/supersede")
+def supersede(visit: Visit, id: str) -> Response:
+    record = visit.call("memory_get", id=id)
+    return _form(visit, MEMORIES, MEMORIES.create, {**record, "title": ""}, replaced=record, action="/memories")
+
+
+@action("/records/{id}")
+def update(visit: Visit, id: str) -> Response:
+    shelf, record = _on_shelf(visit, id)
+    if visit.sent("version") != str(record["version"]):
+        raise Conflict("Someone has changed this since you opened it. Copy your text, then reload the page.")
+    changes = forms.arguments_from(visit, shelf, record)
+    if not changes:
+        return visit.go(f"/records/{id}", "Nothing was changed.")
+    if shelf is MEMORIES:
+        changes |= {"version": record["version"], "correct": bool(visit.sent("correct"))}
+    return visit.done(visit.call(shelf.update, id=id, **changes), f"/records/{id}", "Saved.")
+
+
+def _on_shelf(visit: Visit, id: str) -> tuple[Shelf, Json]:
+    record = finding.whole(visit, id)
+    if record["record_kind"] not in SHELF_OF_KIND:
+        raise NotFound("This kind of record is not edited or downloaded here. Use an agent or the command line.")
+    return SHELF_OF_KIND[record["record_kind"]], record
+
+
+def _form(visit: Visit, shelf: Shelf, operation: str, values: Json, **more: object) -> Response:
+    visit.need(operation)
+    controls = {field.control for field in shelf.fields}
+    projects = finding.projects(visit) if "project" in controls else {}
+    if (chosen := values.get("project_id")) and chosen not in projects:
+        projects[chosen] = visit.call("memory_get", id=chosen)["title"]
+    return visit.render(
+        "form.html",
+        shelf=shelf,
+        texts=forms.texts_of(shelf, values),
+        projects=projects,
+        folders=[folder["path"] for folder in finding.folders(visit)] if "folder" in controls else [],
+        **more,
+    )
+
+
+@action("/skills/upload")
+def upload_skill(visit: Visit) -> Response:
+    # A browser names a folder's files from the folder itself, as in `deploy/scripts/run.sh`.
+    files = {str(file.filename).partition("/")[2]: file for file in visit.uploads("folder")}
+    main = files.pop(_SKILL_MD, None) or next(iter(visit.uploads("upload")), None)
+    if main is None:
+        raise Invalid(f"Choose a {_SKILL_MD}, or a folder that has one at its top.")
+    bundled = [{"path": path, "data": forms.encoded(file)} for path, file in files.items() if "/." not in f"/{path}"]
+    result = visit.call(
+        "import_skill",
+        skill_md_content=forms.text_in(main),
+        files=bundled or None,
+        scope=visit.sent("scope") or None,
+        replace=bool(visit.sent("replace")),
+    )
+    return visit.done(result, f"/records/{result['id']}", "Uploaded.")
+
+
+@page("/records/{id}/download")
+def download(visit: Visit, id: str) -> Response:
+    shelf, record = _on_shelf(visit, id)
+    if shelf.kind == "file":
+        return _attachment(record["filename"], base64.b64decode(visit.call("get_file", id=id)["data"]))
+    if shelf.kind == "skill":
+        return _skill_download(visit, record)
+    if shelf.text is None:
+        raise NotFound("This record has nothing to download. Its page shows all of it.")
+    suffix = "" if re.search(r"\.\w+$", record["title"]) else ".md" if shelf.kind == "document" else ".txt"
+    return _attachment(record.get("filename") or record["title"] + suffix, record[shelf.text].encode())
+
+
+def _skill_download(visit: Visit, skill: Json) -> Response:
+    text = visit.call("export_skill", id=skill["id"])
+    if not skill.get("files"):
+        return _attachment(_SKILL_MD, text.encode())
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr(f"{skill['name']}/{_SKILL_MD}", text)
+        for file in skill["files"]:
+            found = visit.call("skill_get", name=f"#{skill['id']}", file=file["path"])
+            entry = zipfile.ZipInfo(f"{skill['name']}/{file['path']}")
+            entry.external_attr = (0o100755 if file.get("executable") else 0o100644) << 16
+            archive.writestr(entry, base64.b64decode(found["data"]) if "data" in found else found["text"])
+    return _attachment(f"{skill['name']}.zip", packed.getvalue())
+
+
+def _attachment(name: str, data: bytes) -> Response:
+    """Whatever the bytes claim to be, a browser saves them and never opens them as a page of this site."""
+    name = "".join(filter(str.isprintable, re.sub(r"[/\\]", "_", name)))
+    plain = re.sub(r"[^\w. -]", "_", name, flags=re.ASCII)
+    headers = {
+        "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+    }
+    return Response(data, media_type="application/octet-stream", headers=headers)

@@ -1,0 +1,112 @@
+"""One record of any kind: what it says, where it came from, its links and its history."""
+
+from itertools import pairwise
+
+from starlette.responses import Response
+
+from engrain.dashboard import finding
+from engrain.dashboard.differences import changed_fields
+from engrain.dashboard.routing import action, page
+from engrain.dashboard.shelves import LIBRARY, SHELF_OF_KIND
+from engrain.dashboard.visit import Visit
+from engrain.errors import Forbidden
+from engrain.knowledge.planning.kinds import TASK_MOVES
+from engrain.store.record import Json
+
+_LINKS_SHOWN = 30
+_VERSIONS_SHOWN = 10
+_ABOUT_THE_VERSION = {"version", "action", "valid_from", "valid_to", "recorded_at", "replaced_at", "saved_by", "client"}
+_BOOKKEEPING = {"title", "reason", "implied", "sha256", "checksum", "earlier", "commit_stamp", "merged_ids"}
+_SHOWN_ELSEWHERE = {
+    *("id", "key", "kind", "record_kind", "scope", "folder", "created_at", "updated_at", "created_by", "review"),
+    *("content", "description", "code", "why", "goal", "notes", "name", "filename", "rejected", "anchors", "files"),
+    *("about", "projects", "project_id", "project_ids", "session", "links", "supersedes", "superseded_by"),
+    *("expired", "obsolete_reason", "stale", "cut", "read_on", "notice", "size_bytes", "date", "context", "summary"),
+    *("state", "criteria", "dependency_ids", "plan_id", "task_version"),
+}
+
+
+@page("/records/{id}")
+def show(visit: Visit, id: str) -> Response:
+    as_of = visit.as_of
+    record = visit.call("memory_get", id=id, as_of=as_of) if as_of else finding.whole(visit, id)
+    hidden = _ABOUT_THE_VERSION | _BOOKKEEPING | _SHOWN_ELSEWHERE
+    successor = record.get("superseded_by")
+    return visit.render(
+        "record.html",
+        record=record,
+        shelf=SHELF_OF_KIND.get(record["record_kind"]),
+        properties={name: value for name, value in record.items() if name not in hidden and value not in (None, "", [], {})},
+        successor=successor and _titles(visit, successor),
+        removals=_removals(visit, record),
+        moves=TASK_MOVES.get(record["state"], ()) if record["record_kind"] == "task" else (),
+        folders=finding.folders(visit) if record["scope"] == "personal" and visit.can("share") else [],
+        **_links(visit, record),
+        **_history(visit, record),
+    )
+
+
+def _titles(visit: Visit, id: int) -> Json:
+    return {"id": id, "title": visit.call("memory_get", id=id)["title"]}
+
+
+def _links(visit: Visit, record: Json) -> Json:
+    if not visit.can("get_neighborhood"):
+        return {"links": [{**link, "label": "RELATED_TO"} for link in record.get("links", ())]}
+    near = visit.call("get_neighborhood", node_id=record["id"], depth=1, limit=_LINKS_SHOWN + 1, as_of=visit.as_of)
+    nodes = {node["id"]: node for node in near["nodes"]}
+    links = [
+        nodes[edge[far]] | {"label": edge["label"], "incoming": far == "source"}
+        for own, far in (("source", "target"), ("target", "source"))
+        for edge in near["edges"]
+        if edge[own] == record["id"] and nodes[edge[far]]["kind"] != "criterion"
+    ]
+    return {"links": links[: 2 * _LINKS_SHOWN], "more_links": near["truncated"]}
+
+
+def _history(visit: Visit, record: Json) -> Json:
+    """A page of versions, newest first, each with how it differs from the one before."""
+    newest = min(visit.asked_number("history") or record["version"], record["version"])
+    skipped = max(newest - _VERSIONS_SHOWN - 1, 0)
+    versions = visit.call("memory_history", id=record["id"], offset=skipped, limit=newest - skipped)["versions"]
+    steps = [
+        version | {"changed": changed_fields(_said(before), _said(version)) if before else {}}
+        for before, version in pairwise([None, *versions])
+    ]
+    return {"history": steps[::-1][:_VERSIONS_SHOWN], "older": max(newest - _VERSIONS_SHOWN, 0)}
+
+
+def _said(version: Json) -> Json:
+    said = {name: value for name, value in version.items() if name not in _ABOUT_THE_VERSION | _BOOKKEEPING}
+    # A title that only repeats a name, or the opening words, would show each change twice.
+    title = version["title"].rstrip("…")
+    repeats = any(" ".join(str(said.get(name, ""))[:400].split()).startswith(title) for name in ("content", "name", "filename"))
+    return said if repeats else {"title": version["title"], **said}
+
+
+def _removals(visit: Visit, record: Json) -> dict[str, str]:
+    """The operations by which this visitor may `delete` the record, which keeps its history, and `erase` it."""
+    kind, company = record["record_kind"], record["scope"] == "organization"
+    if record["scope"] not in visit.me["writable_scopes"] or record.get("review") or kind == "page":
+        return {}
+    if kind == "entry":
+        ways = {"erase": "entry_erase"}
+    else:
+        own = SHELF_OF_KIND[kind].delete if kind in SHELF_OF_KIND else f"delete_{kind}" if kind in ("plan", "task") else ""
+        ways = {"delete": own or ("company_delete" if company else "")}
+        ways["erase"] = "company_erase" if company else "memory_forget"
+    return {way: operation for way, operation in ways.items() if operation and visit.can(operation)}
+
+
+@action("/records/{id}/delete")
+def delete(visit: Visit, id: str) -> Response:
+    record = visit.call("memory_get", id=id)
+    way = "erase" if visit.sent("erase") else "delete"
+    operation = _removals(visit, record).get(way)
+    if operation is None:
+        raise Forbidden(f"Your access does not let you {way} this record. Ask an editor or an admin.")
+    named = {"slug": record["slug"], "project": record["repository"]} if operation == "entry_erase" else {"id": id}
+    result = visit.call(operation, **named)
+    home = next((f"/{shelf.name}" for shelf in LIBRARY if shelf.kind == record["record_kind"]), None)
+    message = f"Erased. {result.get('note', '')}" if way == "erase" else "Deleted."
+    return visit.done(result, home or visit.url("/", scope=record["scope"]), message)

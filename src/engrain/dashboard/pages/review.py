@@ -1,0 +1,57 @@
+"""Proposals: everyone's for a reviewer, and a contributor's own."""
+
+from starlette.responses import Response
+
+from engrain.dashboard.differences import changed_fields
+from engrain.dashboard.routing import action, page
+from engrain.dashboard.visit import Visit
+from engrain.dashboard.wording import counted
+from engrain.errors import Invalid
+
+_PAGE_SIZE = 15
+
+
+@page("/review")
+def queue(visit: Visit) -> Response:
+    status, reviews = visit.asked("status") or "pending", visit.can("review_approve")
+    listing = "review_list" if visit.can("review_list") else "proposal_list"
+    found = visit.call(listing, status=status, limit=_PAGE_SIZE, cursor=visit.asked_number("cursor") or None)
+    return visit.render("review.html", found=found, status=status, reviews=reviews, changed_fields=changed_fields)
+
+
+@page("/review/{id}")
+def proposal(visit: Visit, id: str) -> Response:
+    """For one that has more changes than the list shows."""
+    found = visit.call("proposal_get", id=id, offset=visit.asked_number("offset"))
+    return visit.render(
+        "review.html",
+        found={"proposals": [found]},
+        single=True,
+        status=found["status"],
+        reviews=visit.can("review_approve"),
+        changed_fields=changed_fields,
+    )
+
+
+@action("/review/approve")
+def approve(visit: Visit) -> Response:
+    approved = visit.call("review_approve", ids=_chosen(visit))["approved"]
+    return visit.go("/review", f"Approved {counted(len(approved), 'proposal')}.")
+
+
+@action("/review/reject")
+def reject(visit: Visit) -> Response:
+    rejected = visit.call("review_reject", ids=_chosen(visit), reason=visit.sent("reason") or None)["rejected"]
+    return visit.go("/review", f"Rejected {counted(len(rejected), 'proposal')}.")
+
+
+@action("/review/withdraw")
+def withdraw(visit: Visit) -> Response:
+    visit.call("proposal_withdraw", id=visit.sent("ids"))
+    return visit.go("/review", "Withdrawn.")
+
+
+def _chosen(visit: Visit) -> list[str]:
+    if not visit.sent_all("ids"):
+        raise Invalid("Nothing is selected. Tick one or more proposals first.")
+    return visit.sent_all("ids")

@@ -1,0 +1,68 @@
+"""Signing in and out. A session is a row in the store, so every replica knows it and knows when it has ended."""
+
+from starlette.responses import RedirectResponse, Response
+
+from engrain.dashboard import oidc
+from engrain.dashboard.routing import action, page
+from engrain.dashboard.security import local_path
+from engrain.dashboard.visit import Visit
+from engrain.errors import Unauthenticated
+from engrain.store.caller import LOCAL_USER_ID
+from engrain.team import identity
+
+_SESSION_HOURS = 12
+
+
+@page("/sign-in", public=True)
+def form(visit: Visit) -> Response:
+    if not visit.gateway.needs_sign_in():
+        visit.cookies.take("message")
+        return visit.go(visit.asked("next"))
+    return visit.render("sign_in.html", single_sign_on=oidc.is_set_up(visit))
+
+
+@action("/sign-in", public=True)
+def with_token(visit: Visit) -> Response:
+    start_session(visit, identity.credential_for_token(visit.gateway.runtime.database, visit.sent("token").strip()))
+    return visit.go(visit.asked("next"))
+
+
+@page("/sign-in/start", public=True)
+def to_provider(visit: Visit) -> Response:
+    return RedirectResponse(oidc.begin(visit, local_path(visit.asked("next"))), 303)
+
+
+@page(oidc.CALLBACK, public=True)
+def from_provider(visit: Visit) -> Response:
+    claims, then = oidc.finish(visit)
+    start_session(visit, visit.gateway.identify_claims(claims))
+    return visit.go(then)
+
+
+@page("/sign-in/local", public=True)
+def as_local_user(visit: Visit) -> Response:
+    """Where `engrain ui` sends the browser. No other token is taken from an address, which anyone could send."""
+    key = visit.asked("key")
+    if not key or visit.gateway.identify(key).user_id != LOCAL_USER_ID:
+        raise Unauthenticated("This link is out of date. Run `engrain ui` again.")
+    visit.cookies.set("session", key)
+    return visit.go("/")
+
+
+@action("/sign-out", public=True)
+def sign_out(visit: Visit) -> Response:
+    _end_session(visit)
+    return visit.go("/sign-in", "You are signed out.")
+
+
+def start_session(visit: Visit, credential: identity.Credential) -> None:
+    visit.gateway.dispatcher(credential, None, "dashboard")  # refuses a deactivated user
+    _end_session(visit)
+    secret = identity.open_session(visit.gateway.runtime.database, credential, _SESSION_HOURS)
+    visit.cookies.set("session", secret, _SESSION_HOURS * 3600)
+
+
+def _end_session(visit: Visit) -> None:
+    visit.cookies.take("workspace")
+    if secret := visit.cookies.take("session"):
+        identity.close_session(visit.gateway.runtime.database, secret)
