@@ -50,7 +50,7 @@ def whole(visit: Visit, id: str) -> Json:
         page = visit.call("page_get", name=record["name"], **place)
         own = {"content": page["content"], "anchors": page["covers"], "stale": page.get("stale")}
     elif kind == "task":
-        own = visit.call("get_task", id=id)
+        own = visit.call("get_task", task_id=id)
         own["task_version"] = own.pop("version")
     elif kind in SHELF_OF_KIND and kind != "memory":
         own = visit.call(SHELF_OF_KIND[kind].get, id=id, **({"include_data": False} if kind == "file" else {}))

@@ -18,7 +18,10 @@ _LONGEST_LIST = 100_000
 
 def texts_of(shelf: Shelf, record: Json) -> dict[str, str]:
     """What the form shows for a record."""
-    return {field.name: _text(record.get(field.name if field.stored_as is None else field.stored_as)) for field in shelf.fields}
+    return {
+        field.name: _text(record.get(field.name if field.stored_as is None else field.stored_as))
+        for field in shelf.fields
+    }
 
 
 def _text(value: object) -> str:

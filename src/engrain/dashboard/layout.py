@@ -13,6 +13,8 @@ _PULL_TO_MIDDLE = (0.035, 0.11)  # stronger downwards, since screens are wide
 
 def place(count: int, edges: list[tuple[int, int]]) -> list[tuple[float, float]]:
     """A position for each of `count` nodes. Edges name nodes by their index, and node 0 starts in the middle."""
+    if count < 2:
+        return [(0, 0)] * count
     order = np.arange(count)
     at = (SPACING * np.sqrt(order) * np.exp(1j * _GOLDEN_ANGLE * order)).astype(np.complex64)
     source, target = np.array([edge for edge in edges if edge[0] != edge[1]], dtype=int).reshape(-1, 2).T

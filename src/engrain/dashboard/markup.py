@@ -1,7 +1,7 @@
 """Turns stored text into HTML that cannot run or fetch anything."""
 
 import re
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
@@ -9,6 +9,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 _LINK_SCHEMES = ("", "http", "https", "mailto")
+_WIKI_LINK = re.compile(r"(?:\./)?([\w.-]+)\.md(?:#.*)?")
 _MARKED_WORDS = 12
 
 
@@ -30,6 +31,10 @@ def _fit_into_page(state: StateCore) -> None:
             token.children = [part for child in token.children for part in _without_images(child)]
             for link in (child for child in token.children if child.type == "link_open"):
                 link.attrs["rel"] = "noopener noreferrer nofollow"
+                if state.env.get("repository") and (page := _WIKI_LINK.fullmatch(str(link.attrs["href"]))):
+                    link.attrs["href"] = (
+                        f"/decisions/page?{urlencode({'in': state.env['repository'], 'name': page[1]})}"
+                    )
 
 
 def _without_images(token: Token) -> list[Token]:
@@ -44,8 +49,9 @@ _MARKDOWN = _Markdown("commonmark", {"html": False}).enable(["table", "strikethr
 _MARKDOWN.core.ruler.push("fit_into_page", _fit_into_page)
 
 
-def markdown(text: str) -> Markup:
-    return Markup(_MARKDOWN.render(text))
+def markdown(text: str, repository: str | None = None) -> Markup:
+    """Given a repository, a link such as `gotchas.md` leads to that page of its wiki."""
+    return Markup(_MARKDOWN.render(text, {"repository": repository}))
 
 
 def plain(text: str) -> str:

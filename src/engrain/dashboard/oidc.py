@@ -41,7 +41,9 @@ def finish(visit: Visit) -> tuple[Json, str]:
     if not visit.asked("code") or visit.asked("iss") not in ("", provider.issuer):
         raise Unauthenticated("The identity provider did not sign you in. Try again, or ask an admin for access.")
     exchange = {"grant_type": "authorization_code", "code": visit.asked("code"), "code_verifier": verifier}
-    tokens = provider.post(_endpoint(provider, "token_endpoint"), {**exchange, "redirect_uri": visit.own_url + CALLBACK})
+    tokens = provider.post(
+        _endpoint(provider, "token_endpoint"), {**exchange, "redirect_uri": visit.own_url + CALLBACK}
+    )
     if not isinstance(tokens.get("id_token"), str):
         raise Unavailable("The identity provider sent no ID token. Allow the `openid` scope for this client.")
     claims = provider.verify_jwt(tokens["id_token"], client)

@@ -35,13 +35,12 @@ class Shelf:
     get: str
     create: str
     update: str
-    delete: str | None
     text: str | None = None
     """The field that a text file can be uploaded into and downloaded from."""
 
 
 def _shelf(name: str, kind: str, about: str, *fields: Field, text: str | None = None) -> Shelf:
-    return Shelf(name, kind, about, fields, f"get_{kind}", f"create_{kind}", f"update_{kind}", f"delete_{kind}", text)
+    return Shelf(name, kind, about, fields, f"get_{kind}", f"create_{kind}", f"update_{kind}", text)
 
 
 _TAGS = Field("tags", "Tags", "list", hint="Separated by commas.")
@@ -69,7 +68,6 @@ MEMORIES = Shelf(
     get="memory_get",
     create="memory_save",
     update="memory_update",
-    delete=None,
 )
 LIBRARY = (
     _shelf(

@@ -80,6 +80,10 @@ class Visit:
         return int(text)
 
     @property
+    def cursor(self) -> int | None:
+        return self.asked_number("cursor") or None
+
+    @property
     def as_of(self) -> str | None:
         """A chosen day means its end, so that what was saved during it counts."""
         text = self.asked("as_of")

@@ -26,7 +26,7 @@ def switch_workspace(visit: Visit) -> Response:
 
 @page("/settings/tokens")
 def tokens(visit: Visit, created: Json | None = None) -> Response:
-    found = visit.call("token_list", limit=PAGE_SIZE, cursor=visit.asked_number("cursor") or None)
+    found = visit.call("token_list", limit=PAGE_SIZE, cursor=visit.cursor)
     return visit.render("settings/tokens.html", found=found, created=created)
 
 

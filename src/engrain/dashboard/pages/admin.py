@@ -15,10 +15,9 @@ from engrain.team.audit import Event
 
 @page("/settings/users")
 def users(visit: Visit) -> Response:
-    cursor = visit.asked_number("cursor") or None
     return visit.render(
         "settings/users.html",
-        found=visit.call("user_list", query=visit.asked("q") or None, limit=PAGE_SIZE, cursor=cursor),
+        found=visit.call("user_list", query=visit.asked("q") or None, limit=PAGE_SIZE, cursor=visit.cursor),
         roles=[role["name"] for role in visit.call("role_list")["roles"]],
         first=not visit.gateway.needs_sign_in(),
     )
@@ -87,6 +86,5 @@ def update_workspace(visit: Visit) -> Response:
 
 @page("/settings/log")
 def security_log(visit: Visit) -> Response:
-    cursor = visit.asked_number("cursor") or None
-    found = visit.call("security_log", event=visit.asked("event") or None, limit=PAGE_SIZE, cursor=cursor)
+    found = visit.call("security_log", event=visit.asked("event") or None, limit=PAGE_SIZE, cursor=visit.cursor)
     return visit.render("settings/log.html", found=found, events=get_args(Event))

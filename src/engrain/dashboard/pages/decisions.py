@@ -1,18 +1,34 @@
 """A project's decision log and its wiki."""
 
+from contextlib import suppress
+from typing import get_args
+
 from starlette.responses import Response
 
 from engrain.dashboard import finding
 from engrain.dashboard.routing import page
 from engrain.dashboard.visit import PAGE_SIZE, Visit
+from engrain.errors import NotFound
 from engrain.repo.kinds import EntryKind
-from typing import get_args
+from engrain.store.record import Json
 
 
 @page("/decisions")
 def log(visit: Visit) -> Response:
     found = visit.call("entry_list", kind=visit.asked("kind") or None, include_superseded=True, **_paging(visit))
+    entries = sorted(found["entries"], key=lambda entry: entry["date"], reverse=True)
+    found["entries"] = [entry | _succession(visit, entry) for entry in entries]
     return visit.render("decisions.html", found=found, kinds=get_args(EntryKind), projects=finding.projects(visit))
+
+
+def _succession(visit: Visit, entry: Json) -> Json:
+    """The entries that this one replaced, and the one that replaced it."""
+    project, replaces = entry["repository"], []
+    for slug in entry.get("supersedes", ()):
+        with suppress(NotFound):  # it was erased, or has not reached this store
+            replaces.append(visit.call("entry_get", slug=slug, project=project))
+    whole = visit.call("entry_get", slug=entry["slug"], project=project) if entry.get("superseded") else {}
+    return {"replaces": replaces, "superseded_by": whole.get("superseded_by")}
 
 
 @page("/decisions/wiki")
@@ -21,12 +37,12 @@ def wiki(visit: Visit) -> Response:
     return visit.render("decisions.html", found=found, wiki=True, projects=finding.projects(visit))
 
 
-@page("/decisions/wiki/{repository}/{name}")
-def page_by_name(visit: Visit, repository: str, name: str) -> Response:
+@page("/decisions/page")
+def page_by_name(visit: Visit) -> Response:
     """Where the links between wiki pages lead."""
-    return visit.go(f"/records/{visit.call('page_get', name=name.removesuffix('.md'), project=repository)['id']}")
+    return visit.go(f"/records/{visit.call('page_get', name=visit.asked('name'), project=visit.asked('in'))['id']}")
 
 
-def _paging(visit: Visit) -> dict[str, object]:
+def _paging(visit: Visit) -> Json:
     project = visit.asked_number("project")
-    return {"project": f"#{project}" if project else None, "limit": PAGE_SIZE, "cursor": visit.asked_number("cursor") or None}
+    return {"project": f"#{project}" if project else None, "limit": PAGE_SIZE, "cursor": visit.cursor}

@@ -9,7 +9,9 @@ from engrain.dashboard.visit import Visit
 @action("/folders")
 def create(visit: Visit) -> Response:
     path = f"{visit.sent('parent')}/{visit.sent('name')}"
-    return _open(visit, visit.call("folder_create", path=path, description=visit.sent("description"))["path"], "Created.")
+    return _open(
+        visit, visit.call("folder_create", path=path, description=visit.sent("description"))["path"], "Created."
+    )
 
 
 @action("/folders/{id}")

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from engrain.dashboard import finding, layout
 from engrain.dashboard.routing import page
 from engrain.dashboard.visit import Visit
+from engrain.errors import NotFound
 from engrain.store.record import Json
 from engrain.text import shorten
 
@@ -26,7 +27,10 @@ def graph(visit: Visit) -> Response:
         return visit.render("graph.html")
     title = projects.get(centre) or visit.call("memory_get", id=centre)["title"]
     depth = visit.asked_number("depth") or 2
-    found = visit.call("get_neighborhood", node_id=centre, depth=depth, limit=_MOST_NODES, as_of=visit.as_of)
+    try:
+        found = visit.call("get_neighborhood", node_id=centre, depth=depth, limit=_MOST_NODES, as_of=visit.as_of)
+    except NotFound:  # it exists, but did not on that date
+        found = {"nodes": [], "edges": [], "truncated": False}
     return visit.render(
         "graph.html",
         centre=centre,

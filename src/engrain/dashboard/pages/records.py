@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from starlette.responses import Response
 
+from engrain.catalogue.operation import OPERATIONS
 from engrain.dashboard import finding
 from engrain.dashboard.differences import changed_fields
 from engrain.dashboard.routing import action, page
@@ -15,6 +16,7 @@ from engrain.store.record import Json
 
 _LINKS_SHOWN = 30
 _VERSIONS_SHOWN = 10
+_OWN_DELETES = {kind: f"delete_{kind}" for kind in ("plan", "task", *(shelf.kind for shelf in LIBRARY))}
 _ABOUT_THE_VERSION = {"version", "action", "valid_from", "valid_to", "recorded_at", "replaced_at", "saved_by", "client"}
 _BOOKKEEPING = {"title", "reason", "implied", "sha256", "checksum", "earlier", "commit_stamp", "merged_ids"}
 _SHOWN_ELSEWHERE = {
@@ -36,18 +38,16 @@ def show(visit: Visit, id: str) -> Response:
         "record.html",
         record=record,
         shelf=SHELF_OF_KIND.get(record["record_kind"]),
-        properties={name: value for name, value in record.items() if name not in hidden and value not in (None, "", [], {})},
-        successor=successor and _titles(visit, successor),
+        properties={
+            name: value for name, value in record.items() if name not in hidden and value not in (None, "", [], {})
+        },
+        successor=successor and visit.call("memory_get", id=successor),
         removals=_removals(visit, record),
         moves=TASK_MOVES.get(record["state"], ()) if record["record_kind"] == "task" else (),
         folders=finding.folders(visit) if record["scope"] == "personal" and visit.can("share") else [],
         **_links(visit, record),
         **_history(visit, record),
     )
-
-
-def _titles(visit: Visit, id: int) -> Json:
-    return {"id": id, "title": visit.call("memory_get", id=id)["title"]}
 
 
 def _links(visit: Visit, record: Json) -> Json:
@@ -80,7 +80,9 @@ def _said(version: Json) -> Json:
     said = {name: value for name, value in version.items() if name not in _ABOUT_THE_VERSION | _BOOKKEEPING}
     # A title that only repeats a name, or the opening words, would show each change twice.
     title = version["title"].rstrip("…")
-    repeats = any(" ".join(str(said.get(name, ""))[:400].split()).startswith(title) for name in ("content", "name", "filename"))
+    repeats = any(
+        " ".join(str(said.get(name, ""))[:400].split()).startswith(title) for name in ("content", "name", "filename")
+    )
     return said if repeats else {"title": version["title"], **said}
 
 
@@ -92,8 +94,7 @@ def _removals(visit: Visit, record: Json) -> dict[str, str]:
     if kind == "entry":
         ways = {"erase": "entry_erase"}
     else:
-        own = SHELF_OF_KIND[kind].delete if kind in SHELF_OF_KIND else f"delete_{kind}" if kind in ("plan", "task") else ""
-        ways = {"delete": own or ("company_delete" if company else "")}
+        ways = {"delete": _OWN_DELETES.get(kind) or ("company_delete" if company else "")}
         ways["erase"] = "company_erase" if company else "memory_forget"
     return {way: operation for way, operation in ways.items() if operation and visit.can(operation)}
 
@@ -105,8 +106,10 @@ def delete(visit: Visit, id: str) -> Response:
     operation = _removals(visit, record).get(way)
     if operation is None:
         raise Forbidden(f"Your access does not let you {way} this record. Ask an editor or an admin.")
-    named = {"slug": record["slug"], "project": record["repository"]} if operation == "entry_erase" else {"id": id}
-    result = visit.call(operation, **named)
+    if operation == "entry_erase":
+        result = visit.call(operation, slug=record["slug"], project=record["repository"])
+    else:
+        result = visit.call(operation, **{OPERATIONS[operation].arguments.names[0]: id})
     home = next((f"/{shelf.name}" for shelf in LIBRARY if shelf.kind == record["record_kind"]), None)
     message = f"Erased. {result.get('note', '')}" if way == "erase" else "Deleted."
     return visit.done(result, home or visit.url("/", scope=record["scope"]), message)

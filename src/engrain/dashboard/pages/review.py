@@ -15,7 +15,7 @@ _PAGE_SIZE = 15
 def queue(visit: Visit) -> Response:
     status, reviews = visit.asked("status") or "pending", visit.can("review_approve")
     listing = "review_list" if visit.can("review_list") else "proposal_list"
-    found = visit.call(listing, status=status, limit=_PAGE_SIZE, cursor=visit.asked_number("cursor") or None)
+    found = visit.call(listing, status=status, limit=_PAGE_SIZE, cursor=visit.cursor)
     return visit.render("review.html", found=found, status=status, reviews=reviews, changed_fields=changed_fields)
 
 
