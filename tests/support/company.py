@@ -131,6 +131,7 @@ def _plan(editor, project):
         wanted = [{"description": text} for text in criteria]
         return editor.create_task(title, plan, priority=priority, criteria=wanted, dependency_ids=list(after))
 
+    editor.transition_task(task("Get the security review", "P2")["id"], "waiting", 1)
     cluster = task("Set up the JetStream cluster", "P1", "Three nodes in two zones")
     editor.claim_task(cluster["id"], "codex-1", 1)
     editor.verify_criterion(cluster["criteria"][0]["id"], True)
@@ -140,7 +141,6 @@ def _plan(editor, project):
     )
     editor.claim_task(refunds["id"], "claude-2", 1)
     editor.verify_criterion(refunds["criteria"][0]["id"], True)
-    editor.transition_task(task("Get the security review", "P2")["id"], "waiting", 1)
     task("Alert on consumer lag", "P2", "Pages on-call after 5 minutes", after=[cluster["id"]])
     task("Switch Redis off", "P3", "No traffic for a week", after=[refunds["id"]])
     return {"plan": plan, "task": refunds["id"]}

@@ -54,8 +54,8 @@ class Visit:
 
     @cached_property
     def waiting(self) -> int:
-        """How many proposals wait for this visitor."""
-        return self.call("review_list", limit=1, similar=False)["total"] if self.can("review_approve") else 0
+        """How many proposals wait for this visitor. The page past the last gives the total at little cost."""
+        return self.call("review_list", cursor=1)["total"] if self.can("review_approve") else 0
 
     def call(self, operation: str, /, **arguments: object) -> Any:
         assert self._dispatcher is not None
