@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import tomllib
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -80,6 +81,7 @@ class Merge:
 
     def _read(self, text: str | None) -> tuple[str, Settings]:
         if self.path.endswith(".toml"):
+            tomllib.loads(text or "")  # stricter than the editor, and all its refusals are ValueErrors
             return text or "", tomlkit.parse(text or "")
         text = text if text and text.strip() else "{}\n"
         settings = jsonc.loads(text)
@@ -88,7 +90,13 @@ class Merge:
         return text, settings
 
     def _write(self, text: str, settings: Settings) -> str:
-        return tomlkit.dumps(settings) if self.path.endswith(".toml") else jsonc.patch(text, settings)
+        edited = tomlkit.dumps(settings) if self.path.endswith(".toml") else jsonc.patch(text, settings)
+        if self.path.endswith(".toml") and self.server and self._read(edited)[1] != settings:
+            # Among dotted keys tomlkit puts a new table where it swallows the keys after it. At the end it cannot.
+            edited = f"{text}\n{tomlkit.dumps({self.server[0]: {SERVER_NAME: self.server[1]}})}"
+        if self._read(edited)[1] != settings:
+            raise ValueError("it is laid out in a way that cannot be edited safely")
+        return edited
 
 
 Edit = WholeFile | Merge

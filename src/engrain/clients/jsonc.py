@@ -97,16 +97,20 @@ class _Editor(NamedTuple):
         written, remaining = text[node.start], len(kept) + len(added)
         last = node.members[-1] if node.members else None
         trailing_comma = bool(last and last.comma is not None)
+        comments = ""  # those that stood before removed members
         for position, member in enumerate(node.members):
             if position not in kept:
-                written += _comments(text[member.lead : member.start])
+                comments += text[member.lead : member.start].rstrip()
+                comments += "\n" * bool(comments)
                 continue
             remaining -= 1
-            written += text[member.lead : member.node.start] + self.write(member.node, kept[position], depth + 1)
+            lead, comments = _joined(comments, text[member.lead : member.node.start]), ""
+            written += lead + self.write(member.node, kept[position], depth + 1)
             written += text[member.node.end : member.comma or member.node.end] + "," * bool(remaining or trailing_comma)
         tail = text[
             (node.start + 1 if last is None else last.comma + 1 if last.comma else last.node.end) : node.end - 1
         ]
+        tail = _joined(comments, tail)
         written += tail.rstrip()
         for key, item in added:
             remaining -= 1
@@ -120,9 +124,9 @@ class _Editor(NamedTuple):
         return json.dumps(value, indent=self.indent, ensure_ascii=False).replace("\n", "\n" + self.indent * depth)
 
 
-def _comments(gap: str) -> str:
-    """What to keep of the gap before a removed member. A line comment needs its line end."""
-    return gap.rstrip() + "\n" if gap.strip() else ""
+def _joined(comments: str, following: str) -> str:
+    """A line comment needs one line end after it."""
+    return (comments.rstrip() if following.startswith("\n") else comments) + following
 
 
 def _pair(node: _Node, value: dict[str, Any] | list[Any]) -> tuple[dict[int, Any], list[tuple[str | None, Any]]]:

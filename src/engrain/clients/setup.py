@@ -88,14 +88,15 @@ class Setup:
         """Remove the folders that we made and that are empty again, and save the journal."""
         if self._dry_run:
             return
+        finished = not self._files and not self.clients
+        if finished:
+            self._journal.unlink(missing_ok=True)
         for name in sorted(self._folders, reverse=True):
             with suppress(OSError):
                 ((self._within or Path()) / name).rmdir()
                 self._folders.remove(name)
-        if self._files or self.clients:
+        if not finished:
             self._save()
-        else:
-            self._journal.unlink(missing_ok=True)
 
     def _name(self, path: Path) -> str:
         """Relative where possible, so that undo works after the repository has been moved."""
@@ -124,7 +125,9 @@ class Setup:
         if text is None:
             target.unlink()
             return
-        self._folders += [self._name(folder) for folder in target.parents if not folder.exists()]
+        self._folders += [
+            self._name(folder) for folder in {*target.parents, *self._journal.parents} if not folder.exists()
+        ]
         self._save()  # first, so that no change is ever made that could not be undone
         _replace(target, text.encode(errors=_BYTES_AS_THEY_ARE))
 

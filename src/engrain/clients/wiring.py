@@ -31,7 +31,7 @@ def unwire(setup: Setup, root: Path | None, names: Sequence[ClientName]) -> tupl
 
 
 def _edits(root: Path | None, names: Iterable[ClientName]) -> dict[Path, tuple[Path, Edit]]:
-    found = {}
+    found: dict[Path, tuple[Path, Edit]] = {}
     for name in names:
         base = root or CLIENTS[name].home()
         found |= {base / edit.path: (base, edit) for edit in CLIENTS[name].edits(base, root is None)}

@@ -12,13 +12,15 @@ from engrain.mirror.folder import Folder
 from engrain.mirror.index import Index
 from engrain.notice import NOTICE
 
-_BYTES = 6_000
+_BYTES = briefing.MAX_BYTES - len(NOTICE)
 _MAX_WARNINGS = 3
 
 
 def context_for(payload: Payload, folder: Folder) -> str:
     conversation = Conversation(folder, payload.conversation())
-    if not conversation.answered_by(payload.event, payload.wired_as):
+    # Copilot may drop what Claude's prompt hook says, so that hook must not silence the one that it does hear.
+    occasion = "transformed" if payload.text("transformedPrompt") else payload.event
+    if not conversation.answered_by(occasion, payload.wired_as):
         return ""
     if payload.event == "session-start":
         if payload.text("source") in ("compact", "clear"):
@@ -36,7 +38,7 @@ def _warnings(payload: Payload, folder: Folder) -> list[str]:
     from engrain.mirror.matching import best_matches
 
     prompt = payload.text("prompt", "transformedPrompt")
-    if not prompt or NOTICE in payload.text("transformedPrompt"):
+    if not prompt:
         return []
     index = Index(folder)
     ideas = index.part("ideas")

@@ -1,6 +1,6 @@
 """What each client sends to a hook, and the shape in which it wants the answer."""
 
-# ruff: noqa: PTH109, PTH113, PTH118
+# ruff: noqa: PTH109, PTH112, PTH113, PTH118
 from __future__ import annotations
 
 import json
@@ -48,7 +48,7 @@ class Payload:
         """Where the conversation may be taking place. A user's own Cursor hooks do not run in the project."""
         roots = self._fields.get("workspace_roots")
         named = [self.text("cwd"), *(roots if isinstance(roots, list) else ())]
-        given = [folder for folder in named if folder and isinstance(folder, str)]
+        given = [folder for folder in named if isinstance(folder, str) and os.path.isdir(folder)]
         return given or [os.environ.get("CURSOR_PROJECT_DIR") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()]
 
     def conversation(self) -> str:

@@ -6,7 +6,7 @@ from mcp import MCPError, types
 
 from engrain import bundled
 from engrain.catalogue.dispatch import Dispatcher
-from engrain.errors import Forbidden, NotFound, Unauthenticated, Unavailable
+from engrain.errors import EngrainError
 from engrain.store.record import Json
 
 _PAGE = 100
@@ -14,12 +14,15 @@ _REQUEST = ("request", "What to apply the skill to.")
 
 
 def list_prompts(dispatcher: Dispatcher, cursor: str | None) -> types.ListPromptsResult:
-    if not _has_access(dispatcher):
-        return types.ListPromptsResult(prompts=[])
     own = [] if cursor else [_prompt(one.name, one.description, one.argument) for one in bundled.skills().values()]
     try:
+        if not _has_access(dispatcher):
+            return types.ListPromptsResult(prompts=[])
         page = dispatcher.run("skills_list", limit=_PAGE, cursor=cursor)
-    except (Forbidden, NotFound, Unauthenticated, Unavailable):  # switched off or out of reach
+    except EngrainError:
+        if cursor:
+            raise
+        # Skills are switched off or the store is broken. An error here would make some clients drop the tools too.
         return types.ListPromptsResult(prompts=own)
     stored = [_prompt(name, skill["description"], _REQUEST) for name, skill in _named(page["skills"]).items()]
     following = page.get("next_cursor")

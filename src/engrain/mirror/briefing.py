@@ -23,6 +23,7 @@ _PREFERENCE_BYTES = 3_000
 _PAGE_BYTES = 2_000
 _LEFT_OUT_BYTES = 120
 _QUIET_DAYS = 7
+_ELSEWHERE = "another checkout has added to the store"
 
 
 def size(lines: list[str]) -> int:
@@ -45,18 +46,18 @@ def fitting(heading: str, items: list[str], budget: int, rest: str, total: int |
 def opening(folder: Folder | None) -> str:
     """Outside a marked repository it holds only what is known about the user."""
     overview: dict[str, Any] = {}
-    warnings = []
+    warnings, behind = [], None
     try:
         if folder:
             index = Index(folder)
             overview = index.part("overview")
-            warnings = [*overview["warnings"], *_behind(index, overview)]
+            warnings, behind = overview["warnings"], _why_behind(index, overview)
     except EngrainError as error:
         warnings = [error.message[:300]]
     if outage := personal.Outage(overview.get("server")).message():
-        warnings.append(f"Engrain's store failed when it was last used, so nothing new may be saved. {outage}")
-    elif overview and folder and (failure := read_state(folder).get("error")):
-        warnings.append(f"The mirror is behind: the last sync failed. {' '.join(failure[:300].split())}")
+        warnings.append(f"Engrain failed when it was last used, so new memories may not be saved. {outage}")
+    elif behind:
+        warnings.append(f"The mirror is behind: {behind}. `engrain sync` brings it up to date.")
 
     lines = [NOTICE, *(f"Warning: {warning}" for warning in warnings), *_about_the_user(overview)]
     if overview:
@@ -73,29 +74,27 @@ def opening(folder: Folder | None) -> str:
     return "\n".join(lines)
 
 
-def _behind(index: Index, overview: dict[str, Any]) -> list[str]:
-    state = read_state(index.folder)
-    synced_at = state.get("synced_at")
-    if not synced_at or "error" in state:
-        return []
-    written = personal.Note(f"written-{personal.short_name(overview['project'])}").read()
-    if written.get("at", "") > synced_at and written.get("root") != index.folder.root:
-        why = "another checkout has written to the store since the last sync"
-    elif state.get("signature") != index.tracked:
-        why = "files in .engrain/ have changed since the last sync"
-    elif "server" in overview and synced_at < time.strftime("%Y-%m-%d", time.gmtime(time.time() - _QUIET_DAYS * 86400)):
-        why = f"the last sync with the team server was over {_QUIET_DAYS} days ago"
-    else:
-        return []
-    return [f"The mirror may be behind: {why}. `engrain sync` brings it up to date."]
+def _why_behind(index: Index, overview: dict[str, Any]) -> str | None:
+    state, latest = read_state(index.folder), personal.latest_sync(overview["project"]).read()
+    if "error" in state:  # its text is not repeated, since a clone could have brought it
+        return "the last sync failed"
+    if not state:  # a fresh clone or worktree is as good as what git gave it
+        return _ELSEWHERE if latest.get("entries", 0) > overview["entry_count"] else None
+    if latest.get("store") == state.get("store") and latest.get("cursor") != state.get("cursor"):
+        return _ELSEWHERE
+    if state.get("signature", index.tracked) != index.tracked:
+        return "the store has not yet seen the latest changes in .engrain/"
+    long_ago = time.strftime("%Y-%m-%d", time.gmtime(time.time() - _QUIET_DAYS * 86400))
+    if "server" in overview and state.get("synced_at", "") < long_ago:
+        return f"the last sync with the team server was over {_QUIET_DAYS} days ago"
+    return None
 
 
 def _about_the_user(overview: dict[str, Any]) -> list[str]:
     profile, now = personal.profile(overview.get("server")).read(), time.time_ns() // 1000
     preferences = profile.get("preferences", [])
     held = [one["line"] for one in preferences if one["valid_to"] > now]
-    total = len(held) + profile.get("more_preferences", 0)
-    lines = fitting("The user's strong preferences:", held, _PREFERENCE_BYTES, "memory_search finds them", total)
+    lines = fitting("The user's strong preferences:", held, _PREFERENCE_BYTES, "memory_search finds them")
     here = {overview.get("name", "").casefold(), overview.get("project")}
     sessions = sorted(
         profile.get("sessions", []), key=lambda one: bool(one["projects"]) and here.isdisjoint(one["projects"])

@@ -23,13 +23,13 @@ _PARTS = ("overview", "anchored", "ideas")
 
 
 class Index:
-    def __init__(self, folder: Folder, *, rebuild: bool = False) -> None:
+    def __init__(self, folder: Folder) -> None:
         """Reads the index, after making it afresh if any file has changed."""
         self.folder = folder
         self.tracked = signature(folder)
         """Of the files that git brings."""
         first = f"{__version__} {self.tracked} {signature(folder, (CACHED_LOG, CACHED_WIKI))}"
-        lines = [] if rebuild else self._read()
+        lines = self._read()
         # The last line repeats the first, so that a file that was cut short is noticed.
         self._lines = lines[1:] if len(lines) > 1 and lines[0] == first == lines[-1] else self._build(first)
 

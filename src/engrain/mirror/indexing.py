@@ -14,7 +14,7 @@ from engrain.text import shorten
 
 Item = dict[str, Any]
 # Ten pages and ten entries, with the fixed text around them, stay within 600 tokens.
-_TOKENS_PER_LINE = 23
+_TOKENS_PER_LINE = 25
 _SMALL_INDEX_LINES = 20
 _MAX_LINES = MAX_BYTES // 16
 _MAX_REJECTED_SHOWN = 5
@@ -74,7 +74,7 @@ def _listing(pages: list[Item], entries: list[Item]) -> dict[str, list[str]]:
 
 def _page_line(page: Item, length: int) -> str:
     says_more = page["title"].lower().replace(" ", "-") != page["name"]
-    return f"- {page['name']}" + f": {line(page['title'], length)}" * says_more
+    return f"- {page['name']}: {line(page['title'], length)}" if says_more else f"- {page['name']}"
 
 
 def _card(entry: Item) -> str:

@@ -12,8 +12,8 @@ MAX_PROMPT = 20_000
 _WINDOW_WORDS = 40
 # A prompt that opens like this asks about what exists, or tidies it, so it needs a closer match than a proposal does.
 _NO_PROPOSAL = re.compile(
-    r"\W*(?:please |can you |could you )?(?:why(?! not| don)|what(?! about| if)|how(?! about)|where|who|which|is|are|does"
-    r"|did|the|this|explain|show|find|list|describe|summari[sz]e|fix|review|rename|document|check|read)\b"
+    r"\W*(?:please |can you |could you )?(?:why(?! not| don)|what(?! about| if)|how(?! about)|where|who|which|is|are"
+    r"|does|did|the|this|explain|show|find|list|describe|summari[sz]e|fix|review|rename|document|check|read)\b"
 )
 # Written like a product or a standard: capitals inside a word, or a capital in the middle of a sentence.
 _NAME = r"\w+[A-Z]\w*|(?<=[a-z,] )[A-Z]\w+"

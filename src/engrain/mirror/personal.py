@@ -79,6 +79,11 @@ def profile(server: str | None) -> Note:
     return Note("profile", server)
 
 
+def latest_sync(project: str) -> Note:
+    """How far the most recently synced checkout of a project has got, so that the others can tell they are behind."""
+    return Note(f"sync-{short_name(project)}")
+
+
 def discard(location: str) -> None:
     """After an erasure: drop whatever was copied from that store. The next call made from a folder copies it anew."""
     if profile(None).read().get("store") == store_name(location):

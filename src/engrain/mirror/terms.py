@@ -38,9 +38,9 @@ _ORDINARY = """access account action address allow always amount api app applica
     query queue raise random read real reason record refactor release remove rename render replace report repository
     request require response rest result return review row rule run runtime same save schema script search second
     send separate server service session set setting share short show side simple single site size slow small source
-    special specific speed split stage standard start state static status stay step stop storage store stream string style
-    suite support sync syntax system table tag take task team template test text thread three time timeout token
-    tool two type unit update upgrade upload url user valid value variable version view wait way web week work
+    special specific speed split stage standard start state static status stay step stop storage store stream string
+    style suite support sync syntax system table tag take task team template test text thread three time timeout
+    token tool two type unit update upgrade upload url user valid value variable version view wait way web week work
     worker write"""
 # The first word of each group stands for the others.
 _ALIKE = """database db | postgres postgresql pg | mongo mongodb | kubernetes k8s | javascript js | typescript ts

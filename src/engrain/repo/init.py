@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MARKER = f"{NAME}/{CONFIG}"
 
 
-@operation(AREA, on_checkout=True, writes=True, needs="read", destructive=True, aliases={"client": "clients"})
+@operation(AREA, on_checkout=True, writes=True, needs="nothing", destructive=True, aliases={"client": "clients"})
 def init(
     dispatcher: Dispatcher, clients: list[ClientName] | None = None, dry_run: bool = False, undo: bool = False
 ) -> Json:

@@ -1,0 +1,138 @@
+"""Keeps the files that hooks read in step with the store, which hooks themselves never open."""
+
+import time
+from contextlib import suppress
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from engrain import times
+from engrain.catalogue.dispatch import Backend, Dispatcher, after_call, after_outage
+from engrain.catalogue.operation import Operation
+from engrain.errors import EngrainError, Forbidden
+from engrain.mirror import personal
+from engrain.mirror.contents import read_state
+from engrain.mirror.folder import find
+from engrain.mirror.index import INDEX, Index
+from engrain.mirror.indexing import line
+from engrain.repo.checkout import Checkout
+from engrain.repo.syncing import after_refresh
+from engrain.settings import NO_SERVER, Settings
+from engrain.store.record import Json
+
+STRONG_IMPORTANCE = 9
+_FRESH_SECONDS = 3600
+
+
+class Copier:
+    """Copies one store's profile to where the hook of this folder looks for it."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        named = None
+        with suppress(EngrainError):
+            if folder := find(dispatcher.folder or "."):
+                named = folder.config().get("server")
+        server = dispatcher.settings.server or named or NO_SERVER
+        self.location = dispatcher.settings.db if server.lower() == NO_SERVER else server
+        self.profile, self.outage = personal.profile(named), personal.Outage(named)
+        known = self.profile.read()
+        same_store = known.get("store") == personal.store_name(self.location)
+        self.due = not same_store or known.get("at", 0) < time.time() - _FRESH_SECONDS
+        self.copied = True
+        self.wanted = same_store
+        """False for a store that a program opened on the side, which must not replace the user's own preferences."""
+        with suppress(EngrainError):
+            usual = Settings.load()
+            self.wanted |= (dispatcher.settings.db, dispatcher.settings.server) == (usual.db, usual.server)
+
+    def refresh(self, dispatcher: Dispatcher) -> None:
+        if not self.wanted:
+            return
+        self.due = self.copied = False
+        try:
+            found = dispatcher.run("profile_get")
+        except Forbidden:
+            found = {"preferences": [], "sessions": []}
+        except EngrainError as error:
+            self.failed(error)
+            return
+        if "://" in self.location:  # a file that can be read may still refuse writes
+            self.outage.remove()
+        copy: Json = {
+            "preferences": list(map(_preference, found["preferences"])),
+            "sessions": list(map(_session, found["sessions"])),
+        }
+        copy["ids"] = [item["id"] for item in found["preferences"]]
+        self.copied = self.profile.write({"store": personal.store_name(self.location), "at": time.time(), **copy})
+
+    def failed(self, error: EngrainError) -> None:
+        if self.wanted:
+            self.outage.record(line(error.message, 300), self.location)
+
+
+def _preference(item: Json) -> Json:
+    valid_to = times.parse(item["valid_to"]) if item["valid_to"] else times.FOREVER
+    return {"line": f"- {line(item['content'], 400)}{_projects(item)}", "valid_to": valid_to}
+
+
+def _session(item: Json) -> Json:
+    text = f"Last session, {item['date']}{_projects(item)}: {line(item['summary'], 600)}"
+    return {"line": text, "projects": [name.casefold() for name in item["projects"]]}
+
+
+def _projects(item: Json) -> str:
+    return f" (project {line(', '.join(item['projects']), 60)})" if item["projects"] else ""
+
+
+_COPIERS: WeakKeyDictionary[Backend, Copier] = WeakKeyDictionary()
+
+
+def copier_for(dispatcher: Dispatcher) -> Copier:
+    if dispatcher.backend not in _COPIERS:
+        _COPIERS[dispatcher.backend] = Copier(dispatcher)
+    return _COPIERS[dispatcher.backend]
+
+
+def _may_change_profile(copier: Copier, called: Operation, arguments: Json, result: Any) -> bool:
+    """Errs towards yes, except for the plain saves and the task steps that make up most writes."""
+    if called.name != "memory_save" and not called.name.startswith("create_"):
+        return called.name == "sync" or (called.writes and not called.feature)
+    given = {**arguments, **(arguments.get("properties") or {})}
+    important = isinstance(given.get("importance"), int | float) and given["importance"] >= STRONG_IMPORTANCE
+    if important or any(given.get(name) for name in ("supersedes", "strength", "summary")):
+        return True
+    # Saving a known key is an update, which leaves the importance that it does not name as it was.
+    return "key" in arguments and result.get("id") in copier.profile.read().get("ids", ())
+
+
+@after_call
+def _copy_profile(dispatcher: Dispatcher, called: Operation, arguments: Json, result: Any) -> None:
+    """An ordinary save or search pays for two looks at the data folder and nothing else."""
+    copier = copier_for(dispatcher)
+    if copier.wanted and copier.outage.exists():
+        copier.due = True
+        if called.name == "sync" or (called.writes and not called.on_checkout):
+            copier.outage.remove()
+    discarded = copier.copied and not copier.profile.exists()
+    if copier.due or discarded or _may_change_profile(copier, called, arguments, result):
+        copier.refresh(dispatcher)
+
+
+@after_outage
+def _leave_warning(dispatcher: Dispatcher, error: EngrainError) -> None:
+    copier_for(dispatcher).failed(error)
+
+
+@after_refresh
+def _drop_index(checkout: Checkout) -> None:
+    """It may hold erased text. Making it again is left to the next hook, so that a write stays quick."""
+    checkout.folder.remove(INDEX)
+    state, entries = read_state(checkout.folder), len(checkout.contents(again=True).live())
+    personal.latest_sync(checkout.key).write(
+        {"store": state.get("store"), "cursor": state.get("cursor"), "entries": entries}
+    )
+
+
+@after_call
+def _make_index(dispatcher: Dispatcher, called: Operation, arguments: Json, result: Any) -> None:
+    if called.name == "sync" and not arguments.get("check"):
+        Index(Checkout(dispatcher).folder)
