@@ -31,9 +31,8 @@ def enlarge(runtime, times):
                 _copy_rows(tx, table, copy, last_id, last_passage)
             shift = copy * last_passage
             if postgres:
-                run(
-                    f"INSERT INTO keywords SELECT passage_id + {shift}, terms FROM keywords WHERE passage_id <= {last_passage}"
-                )
+                originals = f"keywords WHERE passage_id <= {last_passage}"
+                run(f"INSERT INTO keywords SELECT passage_id + {shift}, terms FROM {originals}")
             else:
                 run(f"INSERT INTO keywords(rowid, terms) SELECT id, terms FROM passages WHERE id > {shift}")
             ids = list(range(shift + 1, shift + last_passage + 1))

@@ -79,9 +79,7 @@ def compare(name, small, large, options):
             mark_one_percent(runtime, "one-percent", size * times)
             settle(runtime)
             if times > 1 and name == "PostgreSQL":
-                print(
-                    f"\nPostgreSQL's vector index, recall against an exact scan: {index_recall(runtime, options.data):.3f}"
-                )
+                print(f"\nVector index recall against an exact scan: {index_recall(runtime, options.data):.3f}")
         results.append(measure(location, options.data, "one-percent"))
     print(f"\n| {name}, median | {size:,} | {size * options.times:,} | Ratio |\n|---|---|---|---|")
     for row, label in ROWS.items():

@@ -19,15 +19,15 @@ INSERT = """INSERT INTO memories (id, user_id, title, content, context, keywords
     SELECT ?, id, ?, ?, '', '[]', '[]', 5, 0, 0, created_at, created_at FROM users"""
 
 with gzip.open(sys.argv[2], "rt", encoding="utf-8") as lines:
-    memories = sorted(enumerate(map(json.loads, lines), 1), key=lambda pair: len(pair[1]["content"]))
+    memories = list(enumerate(map(json.loads, lines), 1))
 TextEmbedding.add_custom_model(MODEL, PoolingType.MEAN, True, ModelSource(hf=MODEL), 384, "onnx/model.onnx")
 texts = [f"{memory['title']} {memory['content']}" for _, memory in memories]
-vectors = dict(zip((number for number, _ in memories), TextEmbedding(MODEL).embed(texts, batch_size=8), strict=True))
+vectors = dict(zip((number for number, _ in memories), TextEmbedding(MODEL).embed(texts, batch_size=1), strict=True))
 
 database = sqlite3.connect(sys.argv[1])
 database.enable_load_extension(True)
 sqlite_vec.load(database)
-for number, memory in sorted(memories, key=lambda pair: pair[0]):
+for number, memory in memories:
     database.execute(INSERT, (number, memory["title"], memory["content"]))
     vector = vectors[number].astype("float32").tobytes()
     database.execute("INSERT INTO vec_memories (memory_id, embedding) VALUES (?, ?)", (str(number), vector))

@@ -1,6 +1,5 @@
 """Reading, changing and forgetting one memory."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -14,7 +13,7 @@ from engrain.knowledge.fields import Importance, Limit, MemoryKind, Share, given
 from engrain.knowledge.memory import Memory
 from engrain.knowledge.memory_links import ID_ALIASES
 from engrain.knowledge.memory_save import names_given
-from engrain.knowledge.named import attach, is_implied
+from engrain.knowledge.named import attach
 from engrain.notice import NOTICE
 from engrain.store import erasure
 from engrain.store.folders import find_folder
@@ -107,27 +106,15 @@ def memory_forget(ctx: Context, id: int) -> Json:
         record = tx.get(id, deleted=True)
         if record.scope != "personal":
             raise Forbidden("memory_forget erases only your personal items. Mark company knowledge obsolete instead.")
-        erase_with_leftovers(tx, record)
+        erasure.erase(tx, [id])
     return erased(ctx, id)
 
 
-def erase_with_leftovers(tx: Writer, record: Record) -> None:
-    """Erase a record, its parts, and the names that were stored only because it mentioned them."""
-    for part in tx.parts(record, deleted=True):
-        erase_with_leftovers(tx, part)
-    mentions = Query(("link",), sources=(record.id,), labels=(ABOUT, MENTIONED_IN), validity="nearest", deleted=True)
-    named = tx.by_id(link.ends[1] for link in tx.find(mentions)).values()
-    erasure.erase(tx, [record.id])
-    implied = [target for target in named if is_implied(target) and target.scope == "personal"]
-    any_link = Query(("link",), validity="nearest", deleted=True)
-    erasure.erase(tx, [target.id for target in implied if not any(_linked(tx, any_link, target))])
-
-
-def _linked(tx: Writer, any_link: Query, record: Record) -> list[Record | None]:
-    return [tx.first(replace(any_link, targets=(record.id,))), tx.first(replace(any_link, sources=(record.id,)))]
-
-
 def erased(ctx: Context, record_id: int) -> Json:
-    """The reply to an erasure, once its transaction has ended."""
+    return {"id": record_id, "status": "erased", "note": erasure_note(ctx)}
+
+
+def erasure_note(ctx: Context) -> str:
+    """What an erasure could not reach. Ask once its transaction has ended."""
     later = "" if ctx.scrubbed else " The file is busy or the disk is full, so its bytes go at the next start."
-    return {"id": record_id, "status": "erased", "note": erasure.BEYOND_REACH + later}
+    return erasure.BEYOND_REACH + later

@@ -13,6 +13,7 @@ from mcp import types
 from mcp.server.stdio import stdio_server
 
 from engrain.errors import EngrainError
+from engrain.mcp.lines import Lines
 from engrain.mcp.server import Request, build_server, client_name
 from engrain.mcp.toolsets import Toolset
 
@@ -77,7 +78,9 @@ def serve(toolset: Toolset) -> NoReturn:
         store.leave()
 
     async def run() -> None:
-        async with stdio_server() as (reading, writing):
+        lines = Lines()
+        async with stdio_server(stdin=lines) as (reading, writing):  # type: ignore[arg-type]
+            lines.reply = writing.send
             await server.run(reading, writing, server.create_initialization_options())
 
     threading.Thread(target=leave_with_parent, args=(os.getppid(),), daemon=True).start()

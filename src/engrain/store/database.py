@@ -10,6 +10,7 @@ from sqlalchemy import update
 from sqlalchemy.exc import DBAPIError
 
 from engrain.errors import Invalid, Unavailable
+from engrain.mirror import personal
 from engrain.store import migrations
 from engrain.store.caller import Caller
 from engrain.store.dialect import Dialect
@@ -35,6 +36,7 @@ def dialect_for(location: str) -> Dialect:
 
 class Database:
     def __init__(self, location: str) -> None:
+        self._location = location
         self.dialect = dialect_for(location)
         # Threads queue here, which is fairer and quicker than polling for the database's lock.
         self._writing = threading.Lock()
@@ -87,6 +89,7 @@ class Database:
             state = db.clock
         if not state.scrub_pending:
             return True
+        personal.discard(self._location)
         try:
             with self._writing, self.explained():
                 self.dialect.scrub()

@@ -3,10 +3,11 @@
 import glob
 import os
 import sqlite3
+import stat
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -78,10 +79,19 @@ class Sqlite(Dialect):
                 os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
             except OSError as error:
                 raise Unavailable(f"{self.path} cannot be created: {error.strerror}. Set ENGRAIN_DB.") from None
+        self._unlock_side_files()
         connection = sqlite3.connect(self.path, LOCK_TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA journal_size_limit = 33554432")
         return connection
+
+    def _unlock_side_files(self) -> None:
+        """SQLite gave them the file's mode while it was read-only, and would go on failing after its repair."""
+        with suppress(OSError):
+            mode = self.path.stat().st_mode
+            for side_file in (Path(f"{self.path}-shm"), Path(f"{self.path}-wal")):
+                if mode & stat.S_IWUSR and not side_file.stat().st_mode & stat.S_IWUSR:
+                    side_file.chmod(stat.S_IMODE(mode))
 
     def begin_read(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN")
@@ -126,6 +136,8 @@ class Sqlite(Dialect):
             draft.unlink(missing_ok=True)
 
     def explain(self, error: BaseException) -> EngrainError:
+        if _code(error) == "READONLY":
+            self.engine.dispose()  # a connection stays read-only even after the file is repaired
         cause = _CAUSES.get(_code(error), "{path} could not be used ({error}). Run `engrain doctor`")
         return Unavailable(cause.format(path=self.path, error=error) + ".")
 
