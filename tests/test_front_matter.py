@@ -35,6 +35,13 @@ def test_a_line_that_is_no_entry_is_refused():
         keys("name: a\njust some words")
 
 
+def test_an_unclosed_quote_or_bracket_is_refused():
+    assert keys("hint: [from] [to]") == {"hint": "[from] [to]"}
+    for value in ('"open', "[a, b"):
+        with refused("invalid_argument", "never closed"):
+            keys(f"name: {value}")
+
+
 @pytest.mark.parametrize(
     "block",
     [

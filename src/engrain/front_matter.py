@@ -14,6 +14,7 @@ _BLOCK = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILI
 _ENTRY_START = re.compile(r"^(?=[^\s#-])", re.MULTILINE)
 _ENTRY = re.compile(r"([\w.-]+)[ \t]*:(.*)", re.DOTALL)
 _NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
+_CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
@@ -74,4 +75,7 @@ def _as_text(entry: str) -> dict[str, Any]:
     if found is None:
         raise Invalid("A line of the front matter is not `key: value`. Correct it, or indent it under its key.")
     lines = [line.strip() for line in found[2].splitlines() if not line.startswith("#")]
-    return {found[1]: " ".join(filter(None, lines))}
+    text = " ".join(filter(None, lines))
+    if text[:1] in _CLOSERS and _CLOSERS[text[0]] not in text[1:]:
+        raise Invalid(f"A value in the front matter opens with {text[0]} and is never closed. Close it.")
+    return {found[1]: text}

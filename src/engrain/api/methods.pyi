@@ -443,11 +443,11 @@ class Operations:
     def role_list(self) -> dict[str, Any]:
         "List this workspace's custom roles, and how many members hold each."
 
-    def search_entities(self, query: str, entity_type: Literal['Organization', 'Individual', 'Team', 'Device', 'System', 'Concept', 'Other'] | None = ..., tags: list[str] | None = ..., limit: int = ...) -> dict[str, Any]:
+    def search_entities(self, query: str, entity_type: str | None = ..., tags: list[str] | None = ..., limit: int = ...) -> dict[str, Any]:
         'Find entities by a part of a name or an alias. memory_search also looks at their notes.'
 
     def search_skills(self, query: str, k: int = ..., project_id: int | None = ...) -> dict[str, Any]:
-        'Find skills by what they achieve, best first.'
+        'Find skills by what they achieve, best first. `k` is kept within 1 to 100.'
 
     def security_log(self, event: Literal['MEMORY_ACCESS_CHANGED', 'MEMORY_SETTINGS_CHANGED', 'MEMORY_ERASED', 'KNOWLEDGE_FOLDER_ACCESS_CHANGED', 'PROPOSAL_APPROVED', 'PROPOSAL_REJECTED', 'TOKEN_CREATED', 'TOKEN_REVOKED', 'ROLE_CHANGED', 'ACCOUNT_CHANGED', 'WORKSPACE_CREATED'] | None = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List changes to access, settings, folder limits and tokens, and erasures and reviews, newest first.'

@@ -59,7 +59,7 @@ def create_document(
 ) -> Json:
     """Store a text of up to 100,000 characters. memory_search finds it by its content."""
     data = given(provenance, title=title, description=description, content=content, tags=tags)
-    data |= cleared(document_type=document_type, filename=filename)
+    data |= cleared(document_type=document_type.strip() or "text", filename=filename)
     with ctx.write() as tx:
         return shapes.full(tx, items.create(tx, Document, data, scope, project_id))
 

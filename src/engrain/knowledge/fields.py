@@ -51,7 +51,7 @@ def listed(value: Any) -> list[Any]:
 
 def cleared(**texts: str | None) -> Json:
     """Like `given`, for optional texts that an empty string clears."""
-    return {name: text.strip() or None for name, text in texts.items() if text is not None}
+    return {name: text if text.strip() else None for name, text in texts.items() if text is not None}
 
 
 def clamped(number: int, lowest: int, highest: int) -> int:

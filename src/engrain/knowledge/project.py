@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Annotated
 
+from pydantic import Field
+
 from engrain.knowledge.fields import Notes, Title, trimmed
 from engrain.knowledge.item import Named
 from engrain.store.record import Json
@@ -29,7 +31,7 @@ class Project(Named):
     project_type: Annotated[str, trimmed(100)] | None = None
     status: Annotated[str, trimmed(100)] | None = None
     repo_name: Annotated[str, trimmed(255)] | None = None
-    last_encoding_point: Annotated[str, trimmed(255)] | None = None
+    last_encoding_point: Annotated[str, Field(max_length=255)] | None = None
     notes: Notes | None = None
 
     def body(self) -> str:

@@ -45,7 +45,7 @@ TOOLS: dict[str, list[str]] = {
 }
 _CATEGORY = {name: category for category, names in TOOLS.items() for name in names}
 _IGNORING_UNKNOWN = {*TOOLS["memory"]} - {"create_memory", "query_memory", "get_recent_memories", "rebuild_embeddings"}
-_COUNTS = {"query_memory": ("k",), "get_recent_memories": ("limit", "offset")}
+_COUNTS = {"query_memory": ("k", "importance_threshold"), "get_recent_memories": ("limit", "offset", "importance_min")}
 _PYTHON_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "object": "Dict[str, Any]"}
 _EXAMPLES: Json = {"string": "text", "integer": 1, "number": 0.5, "boolean": True, "object": {}}
 

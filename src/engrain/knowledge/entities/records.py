@@ -1,6 +1,6 @@
 """Creating, reading, changing, finding and deleting entities."""
 
-from typing import Annotated, Unpack
+from typing import Annotated, Unpack, get_args
 
 from pydantic import Field
 
@@ -94,12 +94,20 @@ def list_entities(
 def search_entities(
     ctx: Context,
     query: str,
-    entity_type: EntityType | None = None,
+    entity_type: str | None = None,
     tags: list[str] | None = None,
     limit: Annotated[int, Field(ge=0, le=MAX_PAGE)] = 20,
 ) -> Json:
-    """Find entities by a part of a name or an alias. memory_search also looks at their notes."""
-    chosen = listing.matching(Entity, None, tags, entity_type=entity_type)
+    """Find entities by a part of a name or an alias. memory_search also looks at their notes.
+
+    Args:
+        entity_type: Such as Individual or System, in any letter case
+    """
+    # The reply repeats the type as it was spelled, so it is read here and not with the other arguments.
+    spelled = (entity_type or "").strip().capitalize()
+    if spelled not in ("", *get_args(EntityType)):
+        raise Invalid(f"`entity_type` must be one of: {', '.join(get_args(EntityType))}.")
+    chosen = listing.matching(Entity, None, tags, entity_type=spelled)
     with ctx.read() as db:
         entities = shapes.summaries(db, db.find(chosen, *listing.name_contains(query), limit=limit))
     filters = {"entity_type": entity_type, "tags": tags, "limit": limit}

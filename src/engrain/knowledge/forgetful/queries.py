@@ -12,10 +12,9 @@ from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
 from engrain.errors import EngrainError, Invalid
 from engrain.knowledge import items, listing, shapes, similar
-from engrain.knowledge.fields import Ids, Importance, Text, clamped, given
+from engrain.knowledge.fields import Ids, Importance, clamped, given
 from engrain.knowledge.forgetful import view
 from engrain.knowledge.memory import Memory
-from engrain.knowledge.project import Project
 from engrain.notice import NOTICE
 from engrain.store.labels import RELATED_TO
 from engrain.store.query import Query
@@ -24,6 +23,7 @@ from engrain.store.record import Json, Record
 from engrain.store.tables import records
 from engrain.text import estimate_tokens
 
+_NotEmpty = Annotated[str, Field(min_length=1)]
 _MAX_MEMORIES = 20
 _MAX_REBUILT = 1000
 
@@ -31,8 +31,8 @@ _MAX_REBUILT = 1000
 @operation("memories")
 def query_memory(
     ctx: Context,
-    query: Text,
-    query_context: Text,
+    query: _NotEmpty,
+    query_context: _NotEmpty,
     k: int = 3,
     include_links: bool = True,
     max_links_per_primary: Annotated[int, Field(ge=0, le=10)] = 5,
@@ -122,15 +122,14 @@ def rebuild_embeddings(
     Without ids it takes your own live memories, 1,000 in a call. While there is no embedding model, all are skipped.
     """
     with ctx.read() as db:
-        in_project = None if project_id is None else db.get(project_id, Project).id
         if memory_ids is None:
             mine = records.c.owner_id == ctx.caller.user_id
             found, counts = listing.page(
-                db, listing.matching(Memory, in_project), {"limit": _MAX_REBUILT, "cursor": cursor}, mine
+                db, listing.matching(Memory, project_id), {"limit": _MAX_REBUILT, "cursor": cursor}, mine
             )
             live, failed = found[::-1], list[Json]()
         else:
-            (live, failed), counts = _chosen(db, memory_ids, in_project), {}
+            (live, failed), counts = _chosen(db, memory_ids, project_id), {}
     ctx.search.vectors.fill()
     reply: Json = {"rebuilt_ids": [], "skipped_ids": [], "failed": failed}
     reply |= given(next_cursor=counts.get("next_cursor"))

@@ -9,7 +9,7 @@ from engrain.catalogue.operation import operation
 from engrain.errors import Conflict, TooLarge
 from engrain.knowledge import items, listing, shapes, views
 from engrain.knowledge.binary import Binary
-from engrain.knowledge.fields import Importance, Limit, Text, given
+from engrain.knowledge.fields import Importance, Text, clamped, given
 from engrain.knowledge.listing import Paging
 from engrain.knowledge.memory_save import names_given
 from engrain.knowledge.named import attach
@@ -115,9 +115,9 @@ def list_skills(
 
 
 @operation("skills", feature="skills")
-def search_skills(ctx: Context, query: Text, k: Limit = 5, project_id: int | None = None) -> Json:
-    """Find skills by what they achieve, best first."""
-    found = ctx.search.search(ctx.read, query, listing.matching(Skill, project_id), limit=k)
+def search_skills(ctx: Context, query: Text, k: int = 5, project_id: int | None = None) -> Json:
+    """Find skills by what they achieve, best first. `k` is kept within 1 to 100."""
+    found = ctx.search.search(ctx.read, query, listing.matching(Skill, project_id), limit=clamped(k, 1, 100))
     with ctx.read() as db:
         skills = shapes.summaries(db, [hit.record for hit in found.hits])
     return {"skills": skills, "total_count": len(skills), "search_query": query, **given(degraded=found.degraded)}
