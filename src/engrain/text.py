@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from engrain.errors import Invalid, TooLarge
 
 MAX_FILE_BYTES = 16 * 2**20
 _SAMPLE_BYTES = 2**18
+_LONG_RUN = re.compile(rb"[\x80-\xff]{3,}")
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -42,8 +44,8 @@ def _encoding_of(sample: bytes) -> str:
     broken = text.count("\ufffd")
     if broken * 2 <= sum(not character.isascii() for character in text):
         return "utf-8"
-    # Western text has isolated accents; runs of high bytes mean another script, which detection tells apart well.
-    if text.count("\ufffd\ufffd") * 5 < broken:
+    # Western text has an accent or two in a word; longer runs mean another script, which detection tells apart well.
+    if sum(map(len, _LONG_RUN.findall(sample))) * 3 < len(sample.translate(None, bytes(range(128)))):
         return "cp1252"
     from charset_normalizer import from_bytes
 

@@ -19,6 +19,10 @@ _UNITS_BY_DIGITS = {9: SECOND, 10: SECOND, 12: 1000, 13: 1000, 15: 1, 16: 1}
 When = str | datetime | date
 
 
+class UnclearDate(Invalid):
+    """Its day and month could be either way round."""
+
+
 def wall_clock() -> int:
     return time.time_ns() // 1000
 
@@ -80,7 +84,7 @@ def _read_spelled(text: str, name: str, day_first: bool | None) -> datetime:
         first, separator, second = int(numeric[1]), numeric[2], int(numeric[3])
         day_first = separator == "."
         if not day_first and first != second and max(first, second) <= 12:
-            raise Invalid(f"{name} {numeric[0]} could be day-first or month-first. Write it as YYYY-MM-DD.")
+            raise UnclearDate(f"{name} {numeric[0]} could be day-first or month-first. Write it as YYYY-MM-DD.")
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # an unknown zone name would be dropped with only a warning
         # Parsing against two default years shows whether the text names a year itself.

@@ -140,6 +140,9 @@ class Operations:
     def export_skill(self, skill_id: int, standard: bool = ...) -> str:
         'Give a skill as the text of a SKILL.md.'
 
+    def find_forgetful_id(self, id: int, kind: str = ...) -> dict[str, Any]:
+        'Find the record that had this id in Forgetful, also where another record has the id now.'
+
     def find_nodes_at_time(self, label: str, valid_time: str | datetime | date, transaction_time: str | datetime | date | None = ..., property_key: str | None = ..., property_value: Any = ..., limit: int = ..., offset: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List nodes as they were at a time, by label and by the value that a property then had.'
 

@@ -82,6 +82,14 @@ def move(
 
 
 def _own_store() -> str:
+    from engrain.errors import Precondition
+    from engrain.remote.choice import server_in_use
     from engrain.settings import Settings
 
-    return Settings.load().db
+    settings = Settings.load()
+    if (server := server_in_use(settings, Path.cwd())) and "db" not in settings.model_fields_set:
+        raise Precondition(
+            f"Your memory is on {server.url}, and this command needs the database itself. Run it on the server, "
+            "or use `engrain export`. For the store on this machine, set ENGRAIN_SERVER=none."
+        )
+    return settings.db

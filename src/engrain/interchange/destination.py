@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from engrain.catalogue.context import Context, Runtime
@@ -25,9 +26,15 @@ def import_path(dispatcher: Dispatcher, path: Path, name: str, options: Options,
     """Bring in `path`, which is in the format `name`."""
     backend = dispatcher.backend
     if name == "engrain" and isinstance(backend, LocalBackend) and backend.caller.is_local:
-        _restore(Context(backend.runtime, Caller(client=dispatcher.client), "import"), path, report)
-        return
+        _restore(Context(backend.runtime, replace(backend.caller, client=dispatcher.client), "import"), path, report)
+    else:
+        _send_items(dispatcher, path, name, options, report)
+    if report.outcomes["created"] or report.outcomes["updated"]:
+        # What follows a user's write, such as refreshing the repository's mirror, runs once and not for each batch.
+        dispatcher.call(import_items.__name__, {"items": []})
 
+
+def _send_items(dispatcher: Dispatcher, path: Path, name: str, options: Options, report: Report) -> None:
     def send(bodies: list[Json]) -> Json:
         answer: Json = dispatcher.run(import_items.__name__, items=bodies, scope=options.scope)
         for entry in filter(None, (result.get("entry") for result in answer["results"])):
@@ -56,11 +63,12 @@ def _restore(ctx: Context, path: Path, report: Report) -> None:
 def rehearsal(real: Dispatcher, report: Report) -> Iterator[Dispatcher]:
     """A dry run is a real import into a copy, so its report is exact and it holds no lock on the store."""
     with tempfile.TemporaryDirectory(prefix="engrain-dry-run-") as folder:
-        copy = Path(folder, "store.db")
+        copy, caller = Path(folder, "store.db"), Caller()
         if not isinstance(real.backend, LocalBackend):
             report.remarks.append("The server was not asked, so what it holds already is counted as new.")
         elif exists(database := real.backend.runtime.database):
             back_up(database, copy)
+            caller = real.backend.caller
         settings = real.settings.model_copy(update={"db": str(copy), "embedding_model": NO_MODEL})
         with closing(Runtime(settings)) as runtime:
-            yield Dispatcher(LocalBackend(runtime), settings, client=real.client)
+            yield Dispatcher(LocalBackend(runtime, caller), settings, client=real.client)

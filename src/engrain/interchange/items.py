@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from engrain import times
 from engrain.errors import EngrainError
 from engrain.knowledge.fields import given
 from engrain.store.caller import Scope
 from engrain.store.record import Json
+from engrain.times import UnclearDate
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,13 @@ class Options:
     @property
     def day_first(self) -> bool | None:
         return None if self.dates is None else self.dates == "day-first"
+
+
+def read_date(text: object, name: str, day_first: bool | None) -> int:
+    try:
+        return times.parse(str(text), name, day_first=day_first)
+    except UnclearDate as error:
+        raise UnclearDate(f"{error.message} Or say which it is with `--dates day-first` or `month-first`.") from None
 
 
 @dataclass(frozen=True, slots=True)

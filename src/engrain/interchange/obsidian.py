@@ -87,7 +87,7 @@ class _Vault:
                 previous = source
 
     def _attach(self, line: RecordLine, data: Json) -> list[str]:
-        embeds = []
+        embeds: list[str] = []
         for described in (data.get("files") or [data]) if line.blobs else ():
             if encoded := line.blobs.get(described.get("sha256", "")):
                 name = self._free(f"attachments/{line.id}", described.get("path") or described["filename"], len(embeds))

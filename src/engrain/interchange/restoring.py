@@ -26,7 +26,7 @@ from engrain.team.directory import name_columns, new_id
 
 
 def begin_restore(tx: Writer, header: Header, first: Json | None) -> bool:
-    """Whether ids can be kept: the workspace is empty, or its first record is the export's, as after an interruption."""
+    """Whether ids can be kept: the workspace is empty, or starts as the export does, as after an interruption."""
     if header.at > tx.now + times.DAY:
         raise Invalid(
             f"The export is dated {times.day(header.at)}, which is in the future. Check this machine's clock."

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, func, inspect, select, text
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, inspect, select, text
 from sqlalchemy.exc import DBAPIError, SAWarning
 
 from engrain.errors import Unavailable
@@ -72,7 +72,10 @@ def rebuild(database: Database) -> None:
             tx.index(version.fields, version.record_id, version.number, text=anew)
             tx.new_passages.clear()
         connection.execute(stored_vectors.delete().where(_unusable_vector(tx.dialect)))
-        connection.execute(models.update().values(embedded_through=0))
+        for space in spaces(connection):
+            gap = connection.execute(_without_vector(space.id).with_only_columns(func.min(passages.c.id))).scalar()
+            through = gap - 1 if gap else tx.counters["last_passage_id"]
+            connection.execute(models.update().filter_by(id=space.id).values(embedded_through=through))
         tx.counters["index_generation"] = tx.clock.index_generation + 1
 
 
@@ -155,7 +158,12 @@ _orphan_passages = select(passages.c.id).where(
 )
 
 
-def _unusable_vector(dialect: Dialect) -> Any:
+def _without_vector(model_id: int | ColumnElement[int]) -> Select[Any]:
+    stored = stored_vectors.c
+    return select(passages.c.id).where(~exists().where(stored.passage_id == passages.c.id, stored.model_id == model_id))
+
+
+def _unusable_vector(dialect: Dialect) -> ColumnElement[bool]:
     stored = stored_vectors.c
     size = func.length(stored.embedding) if isinstance(dialect, Sqlite) else func.vector_dims(stored.embedding)
     fits = exists().where(models.c.id == stored.model_id, models.c.dimensions == size)
@@ -163,7 +171,7 @@ def _unusable_vector(dialect: Dialect) -> Any:
 
 
 def _wrong_rows(connection: Connection, dialect: Dialect) -> Iterator[str]:
-    def count(statement: Any) -> int:
+    def count(statement: Select[Any]) -> int:
         return int(connection.execute(select(func.count()).select_from(statement.subquery())).scalar_one())
 
     # Facets have no index by record, so the two sides are compared by a sum, in which order does not matter.
@@ -176,10 +184,7 @@ def _wrong_rows(connection: Connection, dialect: Dialect) -> Iterator[str]:
     if difference != sum(hash(tuple(row)) for row in stored_facets):
         yield "the index of properties differs from the records"
     stored = stored_vectors.c
-    lost = select(passages.c.id).where(
-        passages.c.id <= models.c.embedded_through,
-        ~exists().where(stored.passage_id == passages.c.id, stored.model_id == models.c.id),
-    )
+    lost = _without_vector(models.c.id).where(passages.c.id <= models.c.embedded_through)
     found = {
         "versions have missing or wrong passages": stale,
         "passages belong to no record": count(_orphan_passages),

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from engrain import times
 from engrain.errors import EngrainError, Invalid
-from engrain.interchange.items import Found, Item, LeftOut, Options, Remark, digest, guarded
+from engrain.interchange.items import Found, Item, LeftOut, Options, Remark, digest, guarded, read_date
 from engrain.interchange.readers.adr_text import Adr, looks_like_adr, parse
 from engrain.interchange.readers.folders import base_of, is_markdown, read_note, shown, walk
 from engrain.mirror.folder import find
@@ -52,7 +52,7 @@ def read(path: Path, options: Options) -> Iterator[Found]:
             continue
         try:
             adr = _parsed(file)
-            source = _source(path, file, checkout and Path(checkout.root))
+            source = _source(path, file, Path(checkout.root) if checkout else None)
             known[file] = _Known(source, adr.date, adr.supersedes, adr.superseded_by)
         except EngrainError as error:
             yield LeftOut(shown(path, file), error.message)
@@ -65,7 +65,7 @@ def read(path: Path, options: Options) -> Iterator[Found]:
         yield from guarded(shown(path, file), _entry(shown(path, file), file, day_first, placed | sources))
     if known and not checkout:
         yield Remark(
-            f"They are under the project {name}. Run this inside a repository after `engrain init` to add them to its log."
+            f"Filed under the project {name}. To add them to a repository's log, import there after `engrain init`."
         )
 
 
@@ -82,10 +82,10 @@ def _entry(where: str, file: Path, day_first: bool | None, placed: dict[str, obj
     date = _file_date(file)
     try:
         if stated := adr.date or (named and "-".join(named.groups())):
-            date = times.parse(stated, "The date", day_first=day_first)
+            date = read_date(stated, "The date", day_first)
+    except times.UnclearDate:
+        raise  # an entry is never edited, so it waits for the answer
     except Invalid as error:
-        if "day-first" in error.message:
-            raise
         yield LeftOut(f"{where}, its date", f"{error.message} The file's own date was used.")
     if adr.rejected is None:
         yield LeftOut(f"{where}, its options", "It does not show which was chosen, so none is marked as rejected.")

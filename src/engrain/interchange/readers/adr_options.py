@@ -10,7 +10,8 @@ from engrain.text import shorten
 _MAX_OPTIONS = 50
 _NUMBERING = r"(?:\d+(?:\.\d+)*[.)]? )?"
 _CANDIDATES = re.compile(
-    rf"{_NUMBERING}(?:(?:considered|possible|evaluated|the) )?(?:options|solutions|approaches)(?: considered| evaluated)?:?"
+    rf"{_NUMBERING}(?:(?:considered|possible|evaluated|the) )?(?:options|solutions|approaches)"
+    r"(?: considered| evaluated)?:?"
 )
 _ALTERNATIVES = re.compile(
     rf"{_NUMBERING}(?:(?:(?:considered|rejected|other|discarded) )?alternatives?(?: options| solutions| approaches)?"
@@ -22,10 +23,11 @@ _LABEL = re.compile(
     r"(?:(?:option|alternative|approach) #?(\d{1,2}|[a-z])\b|(\d{1,2}|[a-z])(?=[.):] ))[\s.):–—-]*", re.I
 )
 _MENTION = re.compile(r"\b(?:option|alternative|approach) #?(\d{1,2}|[a-z])\b", re.IGNORECASE)
-_CHOSEN = re.compile(r"(?:chosen|selected) (?:options?|alternative|solution)s?\W{0,6}(?:is |was )?(.{1,600})", re.I)
+_CHOSEN = re.compile(r"(?:chosen|selected) (?:options?|alternative|solution)s?[\s:–—-]{0,6}(?:is |was )?(.{1,600})", re.I)
 _MARKED = re.compile(r"[(\[–—-] ?(?:chosen|selected|accepted|adopted|preferred|recommended)\W{0,3}$|✅", re.IGNORECASE)
+_VERDICT = re.compile(r"[(\[–—-] ?(?:rejected|discarded|not chosen)\W{0,3}$|❌", re.IGNORECASE)
 _AGAINST = re.compile(
-    r"(?:bad|cons?|con|negative|drawbacks?|disadvantages?|(?:why |reason )?rejected|why not)\b|[❌👎]", re.I
+    r"(?:bad|cons?|negative|drawbacks?|disadvantages?|(?:why |reason )?rejected|why not(?: chosen)?)\b|[❌👎]", re.I
 )
 _FOR = re.compile(r"(?:good|pros?|neutral|positive|advantages?|benefits?|description)\b|[✅👍]", re.IGNORECASE)
 _NAME_END = re.compile(r"(?:[:.] | [–—-] |, (?=because|but|which))")
@@ -87,7 +89,7 @@ def _listed(sections: list[Section], section: Section, may_be_chosen: bool) -> l
     for position, (title, said) in enumerate(found[:_MAX_OPTIONS], 1):
         name = plain(title[:2000])
         label = _LABEL.match(name)
-        bare = _MARKED.sub("", name[label.end() :] if label else name).strip(" .:") or name
+        bare = _VERDICT.sub("", _MARKED.sub("", name[label.end() :] if label else name)).strip(" .:") or name
         marked = bool(_MARKED.search(name) or _MARKED.search(plain(said.partition("\n")[0][:2000])))
         if any(character.isalnum() for character in bare) and bare.lower() not in ("none", "n/a"):
             options.append(

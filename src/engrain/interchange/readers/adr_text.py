@@ -17,11 +17,14 @@ _FIELD_HEADING = re.compile(rf"(?:\d+\.? )?({_FIELD_NAMES})(?::\s*(.*))?", re.IG
 _DECISION = re.compile(r"(?:[\d.]+ )?(?:the )?(?:decisions?(?: outcomes?| made)?|outcome|resolution|proposal):?", re.I)
 _CONTEXT = re.compile(r"(?:[\d.]+ )?(?:context|considered options|consequences)\b.*", re.IGNORECASE)
 _NUMBERED = re.compile(
-    r"\[?(?:(?:M?ADR|decision)[ #_-]{0,3}\d{1,8}\]?[\s.:)–—-]*|\d{1,5}(?:[.:)]| [–—-]) +|0\d{2,4} +|ADR: *)", re.I
+    r"\[?(?:(?:M?ADR|decision)[ #_-]{0,3}\d{1,8}\]?[\s.:)–—-]*"
+    r"|\d{1,5}(?:[.:)]| [–—-]) +|0\d{2,4} +|ADR: *)",
+    re.I,
 )
 _RELATION = re.compile(
     r"(?P<partly>(?:part(?:ly|ially)|in part|not) )?"
-    r"(?:(?P<by>(?:super[sc]eded|replaced|obsoleted)(?: on [\d-]{10}| [\d-]{10})?[ _-]by)|super[sc]edes|replaces)\b(?P<rest>.*)",
+    r"(?:(?P<by>(?:super[sc]eded|replaced|obsoleted)(?: on [\d-]{10}| [\d-]{10})?[ _-]by)"
+    r"|super[sc]edes|replaces)\b(?P<rest>.*)",
     re.IGNORECASE,
 )
 _STATUS = re.compile(
@@ -29,6 +32,13 @@ _STATUS = re.compile(
     re.IGNORECASE,
 )
 _SAME_STATUS = {"superceded": "superseded", "replaced": "superseded", "obsolete": "deprecated"}
+# Some records mark their parts with a bold line, or leave out the space that makes `##` a heading.
+_BOLD_HEADING = re.compile(
+    r"^(?:\*\*|__)(context|decision|consequences|(?:alternatives|options)(?: considered)?|considered options)"
+    r"(?::(?:\*\*|__)|(?:\*\*|__):|(?:\*\*|__)$)[ \t]*",
+    re.IGNORECASE | re.MULTILINE,
+)
+_TIGHT_HEADING = re.compile(r"^(#{2,4})(?=[A-Z])", re.MULTILINE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?")
 
 
@@ -47,7 +57,7 @@ class Adr:
 
 
 def looks_like_adr(text: str) -> bool:
-    headings = [section.heading for section in outline(text[:50_000])]
+    headings = [section.heading for section in _sections(text[:50_000])]
     framed = any(map(_CONTEXT.fullmatch, headings)) or any(map(_FIELD_HEADING.fullmatch, headings))
     has_status = re.search(r"^\W{0,8}status\W{0,4}:", text[:2000], re.IGNORECASE | re.MULTILINE)
     return any(map(_DECISION.fullmatch, headings)) and bool(framed or has_status)
@@ -55,7 +65,7 @@ def looks_like_adr(text: str) -> bool:
 
 def parse(text: str, default_title: str) -> Adr:
     keys, body = front_matter.split(text)
-    sections = outline(re.sub(r"^(#{2,4})(?=[A-Z])", r"\1 ", body, flags=re.MULTILINE))
+    sections = _sections(body)
     top = next((section for section in sections if section.level), None)
     if top and any(known.fullmatch(top.heading) for known in (_FIELD_HEADING, _DECISION, _CONTEXT)):
         top = None
@@ -89,6 +99,12 @@ def parse(text: str, default_title: str) -> Adr:
         supersedes=relations[False],
         superseded_by=relations[True],
     )
+
+
+def _sections(text: str) -> list[Section]:
+    sections = outline(_TIGHT_HEADING.sub(r"\1 ", text))
+    has_parts = any(_DECISION.fullmatch(section.heading) for section in sections)
+    return sections if has_parts else outline(_BOLD_HEADING.sub(r"\n## \1\n\n", _TIGHT_HEADING.sub(r"\1 ", text)))
 
 
 def _field_name(name: str) -> str:

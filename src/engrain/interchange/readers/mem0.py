@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from engrain import times
 from engrain.interchange import items
-from engrain.interchange.items import Found, Item, LeftOut, Options, guarded
+from engrain.interchange.items import Found, Item, LeftOut, Options, guarded, read_date
 from engrain.interchange.readers import texts
 from engrain.interchange.readers.json_text import json_objects
 from engrain.interchange.readers.server_memory import entity, text_field
@@ -28,7 +27,7 @@ def _convert(found: Item, options: Options) -> Iterator[Found]:
         return
     content = text_field(item, "memory")
     dates = {
-        field: times.parse(str(value), f"`{name}`", day_first=options.day_first)
+        field: read_date(value, f"`{name}`", options.day_first)
         for field, name in _DATES.items()
         if (value := item.pop(name, None))
     }

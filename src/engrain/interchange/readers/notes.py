@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from engrain import front_matter, times
+from engrain import front_matter
 from engrain.errors import Invalid
 from engrain.interchange import items
-from engrain.interchange.items import Found, LeftOut, Options, Remark, digest, guarded
+from engrain.interchange.items import Found, LeftOut, Options, Remark, digest, guarded, read_date
 from engrain.interchange.readers import texts
 from engrain.interchange.readers.folders import MARKDOWN, is_markdown, read_note, shown, walk
 from engrain.knowledge.fields import given, listed
@@ -73,7 +73,7 @@ class _Vault:
         for field, names in {"created_at": ("created", "date"), "updated_at": ("modified", "updated")}.items():
             if name := next((name for name in names if keys.get(name)), None):
                 try:
-                    dates[field] = times.parse(str(keys[name]), f"`{name}`", day_first=self.options.day_first)
+                    dates[field] = read_date(keys[name], f"`{name}`", self.options.day_first)
                     del keys[name]
                 except Invalid as error:
                     yield LeftOut(f"{where}, its date", f"{error.message} The note itself came in.")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engrain import times, words
 from engrain.errors import Invalid
-from engrain.interchange.items import Found, LeftOut, Options, Remark, guarded
+from engrain.interchange.items import Found, LeftOut, Options, Remark, guarded, read_date
 from engrain.interchange.readers import texts
 from engrain.interchange.readers.csv_rows import MAX_ROW, Row, split_rows
 from engrain.knowledge.fields import given
@@ -174,7 +174,7 @@ def _name(header: str) -> str:
 def _date(cell: str, day_first: bool | None) -> str:
     if _SERIAL_DAY.fullmatch(cell):  # a spreadsheet's own count of days
         return times.iso(round((float(cell.replace(",", ".")) - _SERIAL_OF_1970) * 86_400) * times.SECOND)
-    return times.iso(times.parse(cell, "The date", day_first=day_first))
+    return times.iso(read_date(cell, "The date", day_first))
 
 
 def _number(cell: str) -> object:

@@ -1,0 +1,26 @@
+"""Leads from an id that a record had in Forgetful to the record."""
+
+from engrain.catalogue.context import Context
+from engrain.catalogue.operation import operation
+from engrain.errors import NotFound
+from engrain.knowledge import views
+from engrain.knowledge.documents import Document
+from engrain.knowledge.memory import Memory
+from engrain.store.query import Query
+from engrain.store.record import Json
+
+
+@operation("interchange")
+def find_forgetful_id(ctx: Context, id: int, kind: str = "memory") -> Json:
+    """Find the record that had this id in Forgetful, also where another record has the id now.
+
+    Args:
+        kind: memory, project, entity, document, code_artifact, file, skill, plan, task or criterion.
+    """
+    with ctx.read() as db:
+        found = db.first(Query((kind,), validity="nearest").where("forgetful_id", id))
+        if found is None and kind == Memory.kind_name:  # one that was too long for a memory
+            found = db.first(Query((Document.kind_name,), validity="nearest").where("forgetful_memory_id", id))
+        if found is None:
+            raise NotFound("No imported record of that kind had that id. Check the kind, or run `engrain import`.")
+        return views.full(db, found)

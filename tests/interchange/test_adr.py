@@ -1,0 +1,112 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from engrain.interchange.readers.adr_text import parse
+from engrain.repo.marker import write_marker
+from tests.support.importing import bring_in, edges, left_out, stored, write_files
+
+
+def nygard(number, title, status="Accepted", date="2020-01-01"):
+    return f"# {number}. {title}\n\nDate: {date}\n\n## Status\n\n{status}\n\n## Context\n\nLoad.\n\n## Decision\n\n{title}.\n"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "# 7. Use NATS\n\nDate: 2021-03-04\n\n## Status\n\nAccepted",
+        "---\nstatus: accepted\ndate: 2021-03-04\n---\n# Use NATS",
+        "# ADR-007: Use NATS\n\n* Status: accepted <!-- optional -->\n* Date: 2021-03-04 (updated later)",
+        "# ADR 7 - Use NATS\n\n**Status:** ✅ Accepted  \n**Date**: 2021-03-04",
+        "# 0007 Use NATS\n\n| Field | Value |\n|---|---|\n| Status | ACCEPTED |\n| Date | 2021-03-04 |",
+        "Use NATS\n========\n\nStatus\n------\nProposed\n\nAccepted on 2021-03-04",
+        "---\ntitle: 'ADR007: Use NATS'\n---\n## Date\n2021-03-04\n## Status: Accepted",
+    ],
+)
+def test_title_status_and_date_are_found_in_every_layout(head):
+    adr = parse(f"{head}\n\n## Context\n\nThe status: quo.\n\n## Decision\n\nNATS.", "file name")
+    assert (adr.title, adr.status, adr.date) == ("Use NATS", "accepted", "2021-03-04")
+    assert "The status: quo." in adr.why
+
+
+OPTIONS = "## Considered Options\n\n* Redis\n* Redis Streams\n* [Kafka](https://example.org)\n\n## Decision Outcome\n\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (OPTIONS + 'Chosen option: "Redis Streams", because Kafka is heavy.', ["Redis", "Kafka"]),
+        (OPTIONS + "Chosen option: **Redis**, because it is there.", ["Redis Streams", "Kafka"]),
+        (OPTIONS + "**Chosen Option:** Option 3", ["Redis", "Redis Streams"]),
+        (OPTIONS + 'Chosen options: "Redis" and "Kafka", because of both.', ["Redis Streams"]),
+        (OPTIONS + "We will use Kafka.", ["Redis", "Redis Streams"]),
+        (OPTIONS + "To be agreed.", None),
+        ("## Options\n\n- Option A - Poll\n- Option B - Push\n\n## Decision\n\nOption B, because A is slow.", ["Poll"]),
+        ("## Options\n\n### 1. Poll (Rejected)\nSlow.\n### 2. Push (chosen)\n\n## Decision\n\nSee above.", ["Poll"]),
+        (
+            "**Decision:** Use Kafka.\n\n**Alternatives considered:**\n\n- Kafka with ZooKeeper: old",
+            ["Kafka with ZooKeeper"],
+        ),
+    ],
+)
+def test_the_chosen_option_is_never_marked_as_rejected(text, expected):
+    rejected = parse(f"# Queue\n\n{text}", "").rejected
+    assert (rejected and [one["option"] for one in rejected]) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        OPTIONS + 'Chosen option: "Redis"\n\n## Pros and Cons of the Options\n\n### Kafka\n\n'
+        "* Good, because it scales\n* Bad, because it needs a team\n* Bad, because it costs",
+        "## Alternatives\n\n### Alternative 1: Kafka\n\n- Pros\n  - it scales\n- Cons\n  - it needs a team\n  - it costs",
+        "## Alternatives Considered\n\n### Kafka\n**Pros:** it scales\n**Cons:** it needs a team\n**Why not chosen**: it costs",
+        "## Rejected alternatives\n\n1. **Kafka** - it needs a team; it costs",
+        "## Alternatives\n\n| Option | Pros | Cons |\n|-|-|-|\n| Kafka | it scales | it needs a team; it costs |",
+        "## Alternatives\n\n**Kafka.** it needs a team; it costs",
+    ],
+)
+def test_the_reason_is_what_speaks_against_the_option(text):
+    assert parse(f"# Queue\n\n{text}", "").rejected[-1] == {"option": "Kafka", "reason": "it needs a team; it costs"}
+
+
+def test_superseding_is_read_from_either_side_and_partly_superseded_records_stay(memory):
+    files = {
+        "0001-redis.md": nygard(1, "Use Redis", "Superseded by [3. Use NATS](0003-nats.md)"),
+        "0002-cron.md": nygard(2, "Use cron", date="25/02/2020"),
+        "0003-nats.md": nygard(3, "Use NATS", "Accepted\n\nSupersedes ADR-2", "01/06/2021"),
+        "0004-ranges.md": nygard(4, "Use ranges", "Partly superseded by 0003"),
+        "0005-soap.md": nygard(5, "Use SOAP", "Rejected"),
+        "0006-lost.md": nygard(6, "Use XML", "Superseded by ADR-0099"),
+        "README.md": "Index",
+        "template.md": nygard(0, "Title"),
+    }
+    report = bring_in(write_files("shop/docs/adr", files))
+    assert (report["created"], list(left_out(report))) == (6, ["0006-lost.md, its superseding"])
+    assert {edge for edge in edges() if edge[1] == "SUPERSEDES"} == {
+        ("Use NATS", "SUPERSEDES", "Use Redis"),
+        ("Use NATS", "SUPERSEDES", "Use cron"),
+    }
+
+    def in_force(**when):
+        return {
+            one["title"]: one["kind"]
+            for one in memory.memory_search(query="use load", project="shop", **when)["results"]
+        }
+
+    assert in_force() == {"Use NATS": "decision", "Use ranges": "decision", "Use SOAP": "dead-end"}
+    assert "Use Redis" in in_force(as_of="2021-05-31") and "Use Redis" not in in_force(as_of="2021-06-02")
+    assert bring_in("shop/docs/adr")["duplicate"] == 6
+
+
+def test_in_a_marked_repository_records_reach_the_log_and_a_changed_one_supersedes_itself():
+    subprocess.run(["git", "init", "-q"], check=True)
+    write_marker(Path.cwd())
+    undated = "# Use Redis\n\n## Decision\n\nRedis."
+    bring_in(write_files("adr", {"0001-redis.md": undated}), "adr")
+    assert bring_in(write_files("adr", {"0001-redis.md": undated}), "adr")["duplicate"] == 1
+    assert bring_in(write_files("adr", {"0001-redis.md": f"{undated} Clustered."}), "adr")["updated"] == 1
+    old, new = stored("entry")
+    assert (new["supersedes"], new["source"]) == ([old["slug"]], "adr/0001-redis.md")
+    assert {file.stem for file in Path(".engrain/log").iterdir()} == {old["slug"], new["slug"]}
