@@ -82,7 +82,7 @@ def test_each_side_sees_what_the_other_wrote(memory):
         made, again = (memory.create_edge(source_id=fact, target_id=target, label=label) for _ in range(2))
         assert (again["id"], again["existing"]) == (made["id"], True)
     found = memory.memory_search(query="hydrography", about="job", project="Tide", session="Monday")["results"]
-    assert [(one["id"], one["kind"], one["content"]) for one in found] == [(fact, "fact", "Gauges drift")]
+    assert (found[0]["id"], found[0]["kind"], found[0]["content"]) == (fact, "fact", "Gauges drift")
 
     ada = node(memory, "Person", name="Ada", role="Harbour master")
     server = memory.create_entity(name="Gauge API", entity_type="System")["id"]

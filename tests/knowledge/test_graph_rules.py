@@ -58,9 +58,10 @@ def test_a_retracted_dependency_cannot_be_revived_into_a_cycle(memory, tasks):
 
 @pytest.mark.parametrize("kind", ["entry", "page"])
 def test_the_log_and_the_wiki_are_read_only(memory, runtime, kind):
-    data = {"entry": {"title": "Drop Redis", "why": "Cost"}, "page": {"name": "gotchas", "content": "Mind the tide"}}
+    data = {"repository": "tide", "title": "Drop Redis", "date": "2026-01-01T00:00:00Z"}
+    data |= {"slug": "drop-redis", "why": "Cost"} if kind == "entry" else {"name": "gotchas"}
     with runtime.database.write(Caller()) as tx:
-        record = tx.create(KINDS[kind], data[kind], scope="organization").id
+        record = tx.create(KINDS[kind], data, scope="organization").id
     other = memory.create_node(label="Other", scope="organization")["id"]
     for operation, arguments in [
         ("update_node", {"node_id": record, "properties": {"title": "Keep Redis"}}),

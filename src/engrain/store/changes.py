@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, and_, literal, or_, select, tuple_
+from sqlalchemy import BigInteger, ColumnElement, FromClause, and_, func, literal, or_, select, tuple_
 
 from engrain.store.query import Query
 from engrain.store.reader import Reader
@@ -42,16 +42,9 @@ def changes(
     """
     step = versions.c
     # The interval that the change wrote. One that has no data of its own shows the last interval, as it left it.
-    written = (
-        select(_held.c.valid_from)
-        .where(_held.c.record_id == step.record_id, _held.c.tx_from <= step.recorded_at)
-        .where(_held.c.tx_to > step.recorded_at)
-        .order_by((_held.c.number == step.number).desc(), _held.c.valid_from.desc())
-        .limit(1)
-        .correlate(versions)
-    )
-    then = and_(spans.c.record_id == step.record_id, spans.c.tx_from <= step.recorded_at)
-    then = and_(then, spans.c.tx_to > step.recorded_at, row_by_row(spans.c.valid_from == written.scalar_subquery()))
+    last = select(func.max(_held.c.valid_from)).where(_believed_then(_held)).correlate(versions)
+    written = func.coalesce(last.where(_held.c.number == step.number).scalar_subquery(), last.scalar_subquery())
+    then = and_(_believed_then(spans), row_by_row(spans.c.valid_from == written))
     source = Step(Step(versions, records, records.c.id == step.record_id), spans, then)
     source = Step(source, _shown, and_(_shown.c.record_id == step.record_id, _shown.c.number == spans.c.number))
     checks = [and_(or_(*map(_described_by, among)), visible(db.caller))]
@@ -69,6 +62,11 @@ def changes(
         .limit(limit)
     )
     return [Change(Position(*row[:3]), *row[3:-1], json.loads(row[-1])) for row in db.execute(statement)]  # type: ignore[call-arg]
+
+
+def _believed_then(span: FromClause) -> ColumnElement[bool]:
+    at = versions.c.recorded_at
+    return and_(span.c.record_id == versions.c.record_id, span.c.tx_from <= at, span.c.tx_to > at)
 
 
 def _described_by(query: Query) -> ColumnElement[bool]:
