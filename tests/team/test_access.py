@@ -43,7 +43,9 @@ def test_a_change_for_many_users_is_all_or_nothing(admin, member, author):
     assert [user["level"] for user in admin.user_list()["users"]] == ["contribute", "read", "read"]
     first = admin.user_list(limit=2)
     assert [user["name"] for user in admin.user_list(cursor=first["next_cursor"])["users"]] == ["Cam"]
-    assert admin.user_list(query="%")["total"] == 0
+    assert admin.user_list(query="%")["total"] == admin.user_list(query="a\0")["total"] == 0
+    with refused("not_found"):
+        admin.user_erase(user="a\0")
 
 
 def test_an_admin_cannot_read_personal_memory_or_mint_a_token_that_could(team, admin, member):
@@ -130,9 +132,11 @@ def test_a_browser_session_keeps_its_tokens_limits_and_ends_with_it(team, member
     identity.close_session(database, closed)
     with refused("unauthenticated"):
         team.holder_of(closed)
+    reopened = identity.open_session(database, team.holder_of(kept).credential)
     member.token_revoke(id=made["id"])
-    with refused("unauthenticated"):
-        team.holder_of(kept)
+    for secret in (kept, reopened):
+        with refused("unauthenticated"):
+            team.holder_of(secret)
 
 
 def test_a_deactivated_user_has_no_access_and_keeps_their_memory(admin, member):

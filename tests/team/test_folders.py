@@ -92,6 +92,9 @@ def test_deleting_or_moving_a_folder_never_widens_who_sees_its_contents(admin, e
     assert insider.folder_delete(folder="Finance")["limit_kept"]
     assert paths(insider) == ["Company", "Company/Pay"]
     assert insider.memory_search(query="budget", folder="Company")["results"][0]["folder"] == "Company"
+    # A form that is sent back unchanged names the place where things now show.
+    admin.memory_update(id=admin.memory_search(query="budget")["results"][0]["id"], folder="Company")
+    admin.folder_update(folder="Pay", parent="Company")
     editor.folder_delete(folder="Company")
     insider.folder_delete(folder="Pay")
     assert paths(admin) == member.finds() == []

@@ -82,6 +82,17 @@ def test_erasing_a_company_record_takes_the_names_that_only_it_mentioned(team, e
     assert editor.finds(about="Legal") == ["Ask them first"]
 
 
+def test_text_that_the_company_did_not_take_can_be_erased(team, admin, author):
+    waiting = author.memory_save(content="A quokka", scope="organization", about="Quokka club")
+    amended = author.memory_update(id=waiting["id"], content="Two quokkas")
+    admin.review_erase(id=amended["proposal_id"])
+    assert "quokka" not in everything_stored(team)
+    shared = author.share(id=author.memory_save(content="A walrus")["id"])
+    admin.review_reject(ids=[shared["proposal_id"]], reason="No walrus")
+    admin.user_erase(user="Cam")
+    assert "walrus" not in everything_stored(team)
+
+
 def test_switching_memory_off_hides_it_keeps_it_and_still_erases(team, admin, member, author):
     admin.folder_create(path="Board")
     admin.folder_limit(folder="Board", roles=[])

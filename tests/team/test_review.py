@@ -2,6 +2,7 @@
 
 import pytest
 
+from engrain.knowledge.memory import Memory
 from tests.support.refusals import refused
 
 
@@ -169,3 +170,70 @@ def test_erasure_strikes_a_record_from_proposals_and_keeps_the_rest(editor, auth
     assert [change["id"] for change in listed["changes"]] == [saved["id"]]
     editor.review_approve(ids=[listed["id"]])
     assert editor.finds() == ["The job queue is NATS"]
+
+
+def test_a_long_proposal_is_read_in_pages_and_approved_whole(team, editor, author):
+    with team.runtime.database.write(author.dispatcher().backend.caller) as tx:
+        for number in range(60):
+            tx.create(Memory, {"content": f"Rule {number}"}, scope="organization")
+        proposal_id = tx.file_proposal("import").id
+    rest = editor.proposal_get(id=proposal_id, offset=editor.review_list()["proposals"][0]["next_offset"])
+    assert [change["title"] for change in rest["changes"]] == [f"Rule {number}" for number in range(50, 60)]
+    editor.review_approve(ids=[proposal_id])
+    assert len(editor.finds(limit=100)) == 60
+
+
+def test_a_link_is_not_added_twice_or_to_what_was_deleted_meanwhile(team, editor, author, rule):
+    gone = editor.memory_save(content="Soon deleted", scope="organization", about="Queue")["id"]
+    proposals = [one.memory_update(id=rule, about="Queue") for one in (author, team.add("Kim", access="contribute"))]
+    proposals.append(author.memory_link(id=rule, to=[gone]))
+    editor.company_delete(id=gone)
+    editor.review_approve(ids=[proposal["proposal_id"] for proposal in proposals])
+    assert [edge["label"] for edge in editor.get_outgoing_edges(node_id=rule)["edges"]] == ["ABOUT"]
+
+
+def test_changes_wait_through_every_tool_but_shared_plans_move_at_once(editor, author, member, rule):
+    agent = author.over_mcp()
+    project = editor.create_project(name="Apollo", description="Rockets", project_type="work", scope="organization")
+    for operation, arguments in [
+        ("update_node", {"node_id": rule, "properties": {"content": "Changed"}}),
+        ("delete_node_cascade", {"node_id": rule}),
+        ("mark_memory_obsolete", {"memory_id": rule, "reason": "Old"}),
+        ("create_edge", {"source_id": rule, "target_id": project["id"], "label": "BLOCKS"}),
+        ("delete_project", {"project_id": project["id"]}),
+    ]:
+        assert agent.call(operation, **arguments)["status"] == "pending_review", operation
+    assert member.finds("queue") == ["The job queue is Redis"]
+    plan = agent.create_plan(title="Launch", project_id=project["id"], scope="organization")
+    task = agent.create_task(title="Fuel", plan_id=plan["id"])
+    agent.claim_task(task_id=task["id"], agent_id="bot", version=1)
+    assert member.get_task(task_id=task["id"])["state"] == "doing"
+    assert agent.create_edge(source_id=task["id"], target_id=rule, label="SUPERSEDES")["status"] == "pending_review"
+
+    deletion = next(one for one in editor.review_list()["proposals"] if one["operation"] == "delete_project")
+    editor.review_approve(ids=[deletion["id"]])
+    with refused("not_found"):
+        member.get_task(task_id=task["id"])
+
+
+def test_a_plan_is_shared_with_its_tasks_and_a_file_with_its_current_bytes(editor, author, member):
+    project = author.create_project(name="Apollo", description="Private notes", project_type="work")
+    plan = author.create_plan(title="Launch", project_id=project["id"])
+    first = author.create_task(title="Fuel", plan_id=plan["id"], criteria=[{"description": "Tank is full"}])
+    author.create_task(title="Ignite", plan_id=plan["id"], dependency_ids=[first["id"]])
+    with refused("invalid_argument", "plan"):
+        author.share(id=first["id"])
+    shared = author.share(id=plan["id"])
+    assert shared["status"] == "saved"
+    tasks = {
+        task["title"]: member.get_task(task_id=task["id"]) for task in member.query_tasks(plan_id=shared["id"])["tasks"]
+    }
+    assert tasks["Ignite"]["dependency_ids"] == [tasks["Fuel"]["id"]]
+    assert "Tank is full" in str(tasks["Fuel"])
+    assert "Private notes" not in str(member.list_projects())
+
+    file = author.create_file(filename="a.txt", description="Notes", data="b2xk", mime_type="text/plain")
+    author.update_file(file_id=file["id"], data="bmV3")
+    shared = author.share(id=file["id"])
+    editor.review_approve(ids=[shared["proposal_id"]])
+    assert member.get_file(file_id=shared["id"])["data"] == "bmV3"

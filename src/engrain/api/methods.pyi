@@ -162,7 +162,7 @@ class Operations:
         "List the company's folders, with what each is for and how many items are in it."
 
     def folder_open(self, folder: str) -> dict[str, Any]:
-        "Lift a folder's own limit. Limits on the folders above it still hold."
+        "Lift a folder's own limit, and any that it kept from a deleted parent. Limits of folders above it still hold."
 
     def folder_update(self, folder: str, name: str | None = ..., description: str | None = ..., parent: str | None = ...) -> dict[str, Any]:
         'Rename, describe or move a folder. Only an admin moves one out of a limited folder.'
@@ -427,6 +427,9 @@ class Operations:
 
     def review_approve(self, ids: list[int]) -> dict[str, Any]:
         "Approve proposals, which applies them in their authors' names. If one conflicts, none is applied."
+
+    def review_erase(self, id: int) -> dict[str, Any]:
+        'Erase a proposal for good, with the text that it offered. What was approved stays.'
 
     def review_list(self, status: Literal['pending', 'approved', 'rejected', 'withdrawn'] = ..., limit: int = ..., cursor: int | None = ...) -> dict[str, Any]:
         'List proposals, newest first, with what each would change and the company memories that it resembles.'

@@ -20,6 +20,7 @@ from engrain.store.tables import blobs, facets, passages, records, spans, versio
 from engrain.store.writer import Writer
 
 BEYOND_REACH = "Copies in git history, exports and backups that you made are beyond Engrain's reach."
+NOT_TAKEN = ("rejected", "withdrawn", "replaced")
 _link = records.alias("erased_link")
 
 
@@ -38,10 +39,13 @@ def erase(tx: Writer, ids: Iterable[int]) -> int:
 
 
 def erase_personal(tx: Writer, user_id: int) -> int:
-    """Destroy all that a user keeps for themselves in this workspace. Returns how many records that was."""
-    theirs = (records.c.scope == "personal", records.c.owner_id == user_id)
-    count = len(_existing(tx, *theirs, records.c.source_id.is_(None), ~records.c.implied))
-    _erase(tx, _existing(tx, *theirs))
+    """Destroy a user's personal memory in this workspace, and what they offered that the company did not take.
+
+    Returns how many personal records there were.
+    """
+    theirs, personal = records.c.owner_id == user_id, records.c.scope == "personal"
+    count = len(_existing(tx, theirs, personal, records.c.source_id.is_(None), ~records.c.implied))
+    _erase(tx, _existing(tx, theirs, or_(personal, records.c.review.in_(NOT_TAKEN))))
     log_event(tx, "MEMORY_ERASED", count=count, user_id=user_id)
     return count
 
@@ -60,7 +64,7 @@ def _all_parts(tx: Writer, whole: Record) -> Iterator[Record]:
 def _erase(tx: Writer, ids: list[int]) -> None:
     for batch in batches(ids):
         shared = select(*records.c["id", "kind", "key"]).where(
-            records.c.id.in_(batch), records.c.scope == "organization", records.c.key.is_not(None)
+            records.c.id.in_(batch), records.c.key_owner_id == 0, records.c.key.is_not(None)
         )
         for row in tx.execute(shared).all():
             tx.execute(update(records).where(records.c.id == row.id).values(erased_key=key_hash(row.kind, row.key)))
@@ -106,9 +110,10 @@ def _strike_from_proposals(tx: Writer, ids: tuple[int, ...]) -> list[int]:
     for row in tx.execute(holding).all():
         data = json.loads(row.data)
         data["changes"] = [change for change in data["changes"] if change["id"] not in gone]
-        data.pop("reason", None)  # a reviewer's words may quote what is erased
         this = (versions.c.record_id == row.record_id, versions.c.number == row.number)
         tx.execute(update(versions).where(*this).values(data=to_json(data)))
+        # A reviewer's reason may quote what is erased.
+        tx.execute(update(versions).where(versions.c.record_id == row.record_id).values(note=None))
         if not data["changes"]:
             emptied.append(row.record_id)
     return emptied

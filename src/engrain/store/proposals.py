@@ -6,11 +6,11 @@ from dataclasses import replace
 from engrain.store.kinds import KINDS, Proposal
 from engrain.store.query import Query
 from engrain.store.reader import Reader, any_kind, batches
-from engrain.store.record import IMPLIED, Json, Record
+from engrain.store.record import IMPLIED, Json, Record, Review
 from engrain.store.rows import RowWriter, creation
 from engrain.store.tables import records
 
-PROPOSALS = Query((Proposal.kind_name,))
+PROPOSALS = Query((Proposal.kind_name,), validity="nearest")
 
 
 def amendment(record_id: int) -> Json:
@@ -18,12 +18,12 @@ def amendment(record_id: int) -> Json:
     return {"action": "amend", "id": record_id}
 
 
-def open_proposals(db: Reader, record_ids: Iterable[int]) -> list[Record]:
-    """The pending proposals that the caller sees and that hold a change to any of these records, oldest first."""
+def proposals_about(db: Reader, record_ids: Iterable[int], review: Review = "pending") -> list[Record]:
+    """The proposals that the caller sees and that hold a change to any of these records, oldest first."""
     found = {
         proposal.id: proposal
         for batch in batches(record_ids)
-        for proposal in db.find(PROPOSALS.where("changes", *batch), records.c.review == "pending")
+        for proposal in db.find(PROPOSALS.where("changes", *batch), records.c.review == review)
     }
     return [found[proposal_id] for proposal_id in sorted(found)]
 
@@ -36,7 +36,7 @@ def targets_of(db: Reader, changes: Iterable[Json]) -> dict[int, Record]:
 def settle(tx: RowWriter, operation: str, proposed: list[Json]) -> Proposal | Record | None:
     """The proposal to file, or the open one that says the same, or None if nothing is left to review."""
     amended = [change["id"] for change in proposed if change["action"] == "amend"]
-    earlier = open_proposals(tx, amended)
+    earlier = proposals_about(tx, amended)
     for proposal in earlier:
         tx.set_columns(proposal, review="replaced")
     changes = [change for proposal in earlier for change in proposal.data["changes"]]
@@ -49,7 +49,7 @@ def settle(tx: RowWriter, operation: str, proposed: list[Json]) -> Proposal | Re
     if not changes:
         return None
     if not earlier:
-        for proposal in open_proposals(tx, [changes[0]["id"]]):
+        for proposal in proposals_about(tx, [changes[0]["id"]]):
             if all(change in proposal.data["changes"] for change in changes):
                 return proposal
     touches = {number for change in changes for number in _touched(change, targets[change["id"]])}
@@ -75,10 +75,10 @@ def _touched(change: Json, target: Record) -> Iterable[int]:
     return filter(None, (target.id, target.source_id, target.target_id, change["arguments"].get("folder_id")))
 
 
-def abandon(tx: RowWriter, created: list[Record], review: str) -> None:
+def abandon(tx: RowWriter, created: list[Record], review: Review) -> None:
     """Close the pending records of a closed proposal, but not the names that an open one shares."""
     for record in created:
-        if record.review == "pending" and not (record.note == IMPLIED and open_proposals(tx, [record.id])):
+        if record.review == "pending" and not (record.note == IMPLIED and proposals_about(tx, [record.id])):
             # Its key is free for another try. A write-once record keeps it, so that sync submits that only once.
             freed = {} if KINDS[record.kind].append_only else {"key_owner_id": -record.id}
             tx.set_columns(record, review=review, **freed)

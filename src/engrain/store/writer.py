@@ -10,6 +10,7 @@ from sqlalchemy import select
 from engrain.errors import Conflict, Invalid, Precondition
 from engrain.store import gate, indexing, proposals, timeline
 from engrain.store.caller import Scope
+from engrain.store.folders import Tree
 from engrain.store.kinds import KINDS, Kind, Link, Proposal, fields_of
 from engrain.store.labels import ABOUT
 from engrain.store.query import Query
@@ -190,12 +191,19 @@ class Writer(RowWriter):
             new = timeline.overwrite(held, held[-1]._replace(valid_from=start, valid_to=FOREVER))
         return self._set_timeline(record, held, new, deleted_at=None)
 
-    def move(self, record: Record, folder_id: int | None) -> Record:
-        """File the record in a folder, or in none."""
+    def move(self, record: Record, folder_id: int | None, *, lift_kept_limit: bool = False) -> Record:
+        """File the record in a folder, or in none.
+
+        What a deleted folder held shows in its parent, still limited. Naming that parent again leaves it so.
+        """
         record = self._writable(record)
         self._check_folder(KINDS[record.kind], record.scope, folder_id)
-        if folder_id == record.folder_id or self._held_for_review(record, "move", folder_id=folder_id):
+        current = record.folder_id if lift_kept_limit or not record.folder_id else Tree(self).shown_as(record.folder_id)
+        if folder_id == current or self._held_for_review(record, "move", folder_id=folder_id):
             return record
+        for name in self.by_id(link.ends[1] for link in self.links([record.id])).values():
+            if name.note == IMPLIED:  # who sees it depends on where it is mentioned
+                self.set_columns(name)
         return self.set_columns(record, folder_id=folder_id)
 
     def put_blob(self, record: Record, data: bytes) -> str:
@@ -234,11 +242,9 @@ class Writer(RowWriter):
         if self._held_for_review(record, action, at=at, note=note):
             return record
         instant = self.now if at is None else at
-        return (
-            self._delete(record, instant, note)
-            if action == "delete"
-            else self._end_timeline(record, action, instant, note)
-        )
+        if action == "delete":
+            return self._delete(record, instant, note)
+        return self._end_timeline(record, action, instant, note)
 
     def _delete(self, record: Record, instant: int, note: Json | None) -> Record:
         for part in self.parts(record):

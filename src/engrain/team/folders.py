@@ -133,9 +133,9 @@ def folder_update(
     with ctx.write() as tx:
         tree, folder_id = Tree(tx), find_folder(tx, folder)
         row = tree.rows[folder_id]
-        if parent is not None:
-            changes["parent_id"] = find_folder(tx, parent) if parent.strip().strip(SEPARATOR) else None
-            _check_move(tx, tree, folder_id, changes["parent_id"])
+        if parent is not None and (parent_id := _folder_or_top(tx, parent)) != tree.shown_as(row.parent_id):
+            _check_move(tx, tree, folder_id, parent_id)
+            changes["parent_id"] = parent_id
         place = tree.shown_as(changes.get("parent_id", row.parent_id))
         if (name or parent is not None) and _child(tx, tree, place, name or row.name) not in (None, folder_id):
             raise Conflict("A folder of that name is there already. Choose another name.")
@@ -143,6 +143,10 @@ def folder_update(
             tx.execute(folders.update().where(folders.c.id == folder_id).values(changes))
             _touch_contents(tx, tree.below(folder_id))
         return _shown(tx, folder_id)
+
+
+def _folder_or_top(db: Reader, path: str) -> int | None:
+    return find_folder(db, path) if path.strip().strip(SEPARATOR) else None
 
 
 def _check_move(tx: Writer, tree: Tree, folder_id: int, parent_id: int | None) -> None:
@@ -178,13 +182,16 @@ def folder_delete(ctx: Context, folder: Path) -> Json:
             ):
                 raise Conflict(f"Its subfolder {child.name} has a namesake in the parent. Rename one of them first.")
         _touch_contents(tx, tree.below(folder_id))
-        if row.limited:
+        filed = tx.execute(select(records.c.id).where(records.c.folder_id == folder_id).limit(1)).first()
+        limit_kept = row.limited and (filed is not None or len(tree.below(folder_id)) > 1)
+        if limit_kept:
             tx.execute(folders.update().where(this).values(deleted=True, name="", description=""))
         else:
             _touch_contents(tx, [folder_id], folder_id=row.parent_id)
             tx.execute(folders.update().where(folders.c.parent_id == folder_id).values(parent_id=row.parent_id))
+            tx.execute(folder_roles.delete().where(folder_roles.c.folder_id == folder_id))
             tx.execute(folders.delete().where(this))
-    return {"id": folder_id, "status": "deleted", "moved_to": tree.path(parent_id) or None, "limit_kept": row.limited}
+    return {"id": folder_id, "status": "deleted", "moved_to": tree.path(parent_id) or None, "limit_kept": limit_kept}
 
 
 @operation("folders", writes=True, needs="admin")
@@ -196,9 +203,12 @@ def folder_limit(ctx: Context, folder: Path, roles: Annotated[list[Name], Field(
 
 @operation("folders", writes=True, needs="admin")
 def folder_open(ctx: Context, folder: Path) -> Json:
-    """Lift a folder's own limit. Limits on the folders above it still hold."""
+    """Lift a folder's own limit, and any that it kept from a deleted parent. Limits of folders above it still hold."""
     with ctx.write() as tx:
-        return _set_limit(tx, find_folder(tx, folder), None)
+        tree, folder_id = Tree(tx), find_folder(tx, folder)
+        parent_id = tree.shown_as(tree.rows[folder_id].parent_id)
+        tx.execute(folders.update().where(folders.c.id == folder_id).values(parent_id=parent_id))
+        return _set_limit(tx, folder_id, None)
 
 
 def _set_limit(tx: Writer, folder_id: int, role_ids: set[int] | None) -> Json:
@@ -215,5 +225,6 @@ def _set_limit(tx: Writer, folder_id: int, role_ids: set[int] | None) -> Json:
 def folder_file(ctx: Context, id: int, folder: Path) -> Json:
     """Move a company memory or skill into an existing folder. An empty `folder` takes it out of any."""
     with ctx.write() as tx:
-        record = tx.move(tx.get(id), find_folder(tx, folder) if folder.strip().strip(SEPARATOR) else None)
+        by_admin = tx.caller.role == "admin" and not tx.caller.needs_review
+        record = tx.move(tx.get(id), _folder_or_top(tx, folder), lift_kept_limit=by_admin)
         return {"id": id, "folder": Tree(tx).path(record.folder_id) or None}

@@ -13,19 +13,23 @@ from engrain.catalogue.operation import operation
 from engrain.errors import Ambiguous, Conflict, NotFound
 from engrain.knowledge.fields import given
 from engrain.knowledge.named import Named, existing_for, is_implied
-from engrain.store import gate
+from engrain.store import erasure, gate
 from engrain.store.folders import Tree
-from engrain.store.kinds import KINDS
-from engrain.store.proposals import PROPOSALS, abandon, targets_of
+from engrain.store.kinds import KINDS, Link
+from engrain.store.labels import ABOUT, MENTIONED_IN, RELATED_TO, SUPERSEDES
+from engrain.store.proposals import PROPOSALS, abandon, proposals_about, targets_of
+from engrain.store.query import Query
 from engrain.store.reader import Reader
-from engrain.store.record import Json, Record
+from engrain.store.record import Json, Record, Review
 from engrain.store.security_log import log_event
 from engrain.store.tables import facets, folders, records
 from engrain.store.writer import Writer
+from engrain.team.erasing import erasure_note
 from engrain.team.sharing import retire
 
 Ids = Annotated[list[int], Field(min_length=1, max_length=100)]
 _ALIASES = {"id": "ids", "proposal_id": "ids"}
+_PLAIN_LABELS = (ABOUT, MENTIONED_IN, RELATED_TO, SUPERSEDES)
 _filed, _touch = records.alias("filed"), facets.alias("touch")
 
 
@@ -113,9 +117,11 @@ def _apply(tx: Writer, proposal: Record, targets: dict[int, Record]) -> None:
     reviewer = replace(tx.caller, reviewing=False)
     author = replace(reviewer, user_id=proposal.owner_id, client=proposal.client)
     changes = [change for change in proposal.data["changes"] if change["id"] in targets]
-    for change in changes:
-        record = targets[change["id"]]
-        if change["action"] == "create" and record.review == "pending" and not _merged_into_namesake(tx, record):
+    waiting = [record for record in _created_by(tx, proposal) if record.review == "pending"]
+    for record in sorted(waiting, key=lambda record: record.id):  # a link comes after its ends
+        if _link_is_needless(tx, record) if record.source_id else _merged_into_namesake(tx, record):
+            tx.set_columns(record, review="replaced")
+        else:
             with tx.acting_as(reviewer):
                 tx.approve(record)
     with tx.acting_as(author):
@@ -144,17 +150,29 @@ def _merged_into_namesake(tx: Writer, record: Record) -> bool:
         return False
     for end in records.c["source_id", "target_id"]:
         tx.execute(records.update().where(end == record.id).values({end.name: namesake.id, "changed_at": tx.now}))
-    tx.set_columns(record, review="replaced")
     return True
 
 
-def _close(tx: Writer, proposal: Record, review: str, reason: str | None = None) -> None:
-    """The closing version says who decided, and when."""
-    tx.update(proposal, given(proposed_from=proposal.client, reason=reason))
+def _link_is_needless(tx: Writer, link: Record) -> bool:
+    """One of its ends was deleted meanwhile, or someone else has made the same plain link."""
+    source_id, target_id = tx.get(link.id, Link, deleted=True).ends
+    same = Query((Link.kind_name,), labels=(link.label or "",), sources=(source_id,), targets=(target_id,))
+    repeated = link.label in _PLAIN_LABELS and tx.find(same, records.c.review == "approved", limit=1)
+    return bool(repeated) or len(tx.by_id([source_id, target_id])) < len({source_id, target_id})
+
+
+def _close(tx: Writer, proposal: Record, review: Review, reason: str | None = None) -> None:
+    """The version that ends a proposal says who decided, when and why."""
+    tx.end(proposal, note=given(reason=reason))
     tx.set_columns(proposal, review=review)
     if review != "applied":
-        created = (change for change in proposal.data["changes"] if change["action"] == "create")
-        abandon(tx, list(targets_of(tx, created).values()), review)
+        abandon(tx, _created_by(tx, proposal), review)
+
+
+def _created_by(db: Reader, proposal: Record) -> list[Record]:
+    return list(
+        targets_of(db, (change for change in proposal.data["changes"] if change["action"] == "create")).values()
+    )
 
 
 @operation("review", writes=True, needs="editor", aliases=_ALIASES)
@@ -175,3 +193,16 @@ def proposal_withdraw(ctx: Context, id: int) -> Json:
     with ctx.write() as tx, reviewing(tx):
         _close(tx, _open_proposal(tx, id, own=True), "withdrawn")
     return {"id": id, "status": "withdrawn"}
+
+
+@operation("review", writes=True, destructive=True, needs="editor", aliases={"proposal_id": "id"})
+def review_erase(ctx: Context, id: int) -> Json:
+    """Erase a proposal for good, with the text that it offered. What was approved stays."""
+    with ctx.write() as tx, reviewing(tx):
+        proposal = find_proposal(tx, id, own=False)
+        if proposal.review == "pending":
+            _close(tx, proposal, "rejected")
+        offered = [record.id for record in _created_by(tx, proposal) if record.review in erasure.NOT_TAKEN]
+        earlier = [found.id for found in proposals_about(tx, offered, "replaced")]
+        erasure.erase(tx, [id, *earlier, *offered])
+    return {"id": id, "status": "erased", "note": erasure_note(ctx)}

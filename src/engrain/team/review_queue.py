@@ -70,19 +70,20 @@ def _shown(db: Reader, proposal: Record, offset: int = 0) -> Json:
     paths = folder_paths(db)
     shown = [_change(change, targets[change["id"]], ends, paths, waiting=waiting) for change in part]
     telling = (change for change in shown if change["kind"] != "link" and not is_implied(targets[change["id"]]))
-    names = db.user_names([proposal.owner_id, proposal.author_id])
-    decision = {"reviewed_by": names.get(proposal.author_id), "reviewed_at": times.iso(proposal.updated_at)}
+    ending = db.ending(proposal) if proposal.review in ("applied", "rejected") else None
+    names = db.user_names([proposal.owner_id, ending.author_id if ending else 0])
     return given(
         id=proposal.id,
         status=status_of(proposal),
         title=next(telling, shown[0] if shown else {}).get("title", ""),
         operation=proposal.data["operation"],
         proposed_by=names.get(proposal.owner_id, "unknown"),
-        client=proposal.data.get("proposed_from", proposal.client),
+        client=proposal.client,
         proposed_at=times.iso(proposal.created_at),
         conflict=conflict_in(db, proposal, targets) if waiting else None,
-        reason=proposal.data.get("reason"),
-        **(decision if proposal.review in ("applied", "rejected") else {}),
+        reason=ending and ending.note.get("reason"),
+        reviewed_by=ending and names.get(ending.author_id),
+        reviewed_at=ending and times.iso(ending.recorded_at),
         changes=shown,
         next_offset=offset + _CHANGES_SHOWN if len(changes) > offset + _CHANGES_SHOWN else None,
     )

@@ -6,7 +6,7 @@ from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
 from engrain.errors import Conflict, Invalid, Precondition
 from engrain.knowledge.memory_links import supersede
-from engrain.knowledge.named import Named, Session, existing_for, find_or_make
+from engrain.knowledge.named import Named, Session, existing_for, find_or_make, is_implied
 from engrain.store.folders import find_folder
 from engrain.store.kinds import KINDS
 from engrain.store.labels import PART_OF, SUPERSEDES
@@ -42,12 +42,10 @@ def _shared_before(tx: Writer, original: Record) -> Record | None:
     if copy is not None and copy.data != original.data:
         raise Conflict(f"The company's record {copy.id} has the same key and other content. Update that one instead.")
     kind = KINDS[original.kind]
-    if (
-        copy is None
-        and issubclass(kind, Named)
-        and (namesake := existing_for(tx, kind, original.data["name"], "organization"))
-    ):
-        raise Conflict(f"The company's {original.kind} {namesake.id} has that name already. Update that one instead.")
+    if copy is None and issubclass(kind, Named):
+        namesake = existing_for(tx, kind, kind.of(original).name, "organization")
+        if namesake and not is_implied(namesake):
+            raise Conflict(f"The company's {original.kind} {namesake.id} has that name. Update that one instead.")
     return copy
 
 

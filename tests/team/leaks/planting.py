@@ -46,7 +46,11 @@ def specimen(kind, name, text):
     """Valid data for a kind, with `text` in every field that takes it."""
     schema = kind.model_json_schema()
     guesses = {field: name if field in _NAMES else _FIXED.get(field, text) for field in schema.get("properties", {})}
-    data = {field: guesses[field] for field in schema.get("required", ())}
+    empty = {"array": [], "object": {}, "integer": 1, "number": 1, "boolean": False}
+    data = {
+        one: _FIXED.get(one, empty.get(schema["properties"][one].get("type"), guesses[one]))
+        for one in schema.get("required", ())
+    }
     gate.validated(kind, data)  # a new kind whose required fields take no text needs an entry in _FIXED
     for field_name, guess in {**guesses, "remark": text}.items():
         for value in (guess, [guess]):

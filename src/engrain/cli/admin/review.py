@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from cyclopts import App
 
-from engrain.cli.admin.shared import DEFAULTS, Options, cell
+from engrain.cli.admin.shared import DEFAULTS, Options, Yes, cell, confirm
 
 app = App(name="review", help="Approve or reject what members propose to the company.")
 
@@ -43,6 +43,14 @@ def _lines(proposal: dict[str, Any]) -> Iterator[str]:
 def approve(ids: list[int], /, *, options: Options = DEFAULTS) -> None:
     """Approve proposals. If one conflicts, none is applied."""
     options.report(options.call("review_approve", ids=ids), f"Approved {cell(ids)}.")
+
+
+@app.command
+def erase(proposal_id: int, /, *, yes: Yes = False, options: Options = DEFAULTS) -> None:
+    """Erase a proposal for good, with the text that it offered."""
+    confirm(f"Erase proposal {proposal_id}?", yes)
+    result = options.call("review_erase", id=proposal_id)
+    options.report(result, f"Erased proposal {proposal_id}. {result['note']}")
 
 
 @app.command
