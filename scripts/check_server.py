@@ -18,13 +18,16 @@ from engrain import Engrain
 from tests.support.server import server_process
 
 CONFORMANCE = "npx --yes @modelcontextprotocol/conformance@0.2.0-alpha.12"
-_LISTS = ("tools-list", "prompts-list", "resources-list", "dns-rebinding-protection")
+_LISTS = ("tools-list", "prompts-list", "dns-rebinding-protection")
 SCENARIOS = {
     "2025-11-25": ("server-initialize", "ping", *_LISTS),
     "2026-07-28": ("http-header-validation", "server-stateless", "caching", *_LISTS),
 }
-# These call a tool that only the suite's own fixture server has.
-NEED_FIXTURES = (
+NOT_APPLICABLE = (
+    # Engrain offers no resources.
+    "caching:sep-2549-resources-list-caching-hints",
+    "caching:sep-2549-resources-templates-list-caching-hints",
+    # These call a tool that only the suite's own server has.
     "server-stateless:sep-2575-server-rejects-undeclared-capability",
     "server-stateless:sep-2575-missing-capability-http-400",
 )
@@ -40,7 +43,7 @@ def conformance(url: str, folder: Path, suite: str) -> bool:
     failed = []
     for version, scenarios in SCENARIOS.items():
         for scenario in scenarios:
-            excused = [check for check in NEED_FIXTURES if check.startswith(f"{scenario}:")]
+            excused = [check for check in NOT_APPLICABLE if check.startswith(f"{scenario}:")]
             (folder / "excused.yml").write_text(json.dumps({"server": excused}), encoding="utf-8")
             options = ["--scenario", scenario, "--spec-version", version, "--expected-failures", "excused.yml"]
             run = [*command(suite), "server", "--url", f"{url}/mcp", *options]

@@ -102,7 +102,7 @@ class Settings(BaseModel):
             source = _variable(name) if name in variables else f"`{name}` in {path}"
             if problem["type"] == "extra_forbidden":
                 raise Invalid(f"{source} is not a setting. Settings are: {', '.join(cls.model_fields)}.") from None
-            raise Invalid(f"Correct the setting {source}: {problem['msg']}.") from None
+            raise Invalid(f"Correct the setting {source}: {problem['msg'].removeprefix('Value error, ')}.") from None
 
 
 def _variable(name: str) -> str:

@@ -9,6 +9,7 @@ from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from engrain import __version__
+from engrain.dashboard.app import create_dashboard
 from engrain.errors import EngrainError, NotFound
 from engrain.http import openapi
 from engrain.http.addresses import allowed_origins
@@ -49,21 +50,13 @@ def create_app(gateway: Gateway, toolset: Toolset = "default") -> ASGIApp:
         Route("/metrics", metrics.page),
         Route(METADATA_PATH + "{resource:path}", bearer.metadata),
         Mount("/.well-known", _no_such_route),  # clients probe here, and a sign-in page would mislead them
-        Mount("/", limited_by_address(_pages(gateway), rate)),
+        Mount("/", limited_by_address(create_dashboard(gateway), rate)),
     ]
     app: ASGIApp = Router(routes, lifespan=lambda _: mcp.running())
     if origins := allowed_origins(settings):
         exposed = ["WWW-Authenticate", "Retry-After"]
         app = CORSMiddleware(app, origins, ["GET", "POST"], allow_headers=["*"], expose_headers=exposed)
     return Observed(Guard(app, settings), metrics)
-
-
-def _pages(gateway: Gateway) -> ASGIApp:
-    try:
-        from engrain.dashboard.app import create_dashboard
-    except ModuleNotFoundError:
-        return _no_such_route
-    return create_dashboard(gateway)
 
 
 async def _no_such_route(scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,4 +1,4 @@
-"""Runs the server until it is told to stop."""
+"""Runs the server until it is told to stop, and then ends the process."""
 
 import logging
 import os
@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import closing
+from typing import NoReturn
 
 import uvicorn
 
@@ -35,7 +36,7 @@ def serve(
     on_ready: Callable[[str], object] = lambda url: None,
     quiet: bool = False,
     local_token: str | None = None,
-) -> None:
+) -> NoReturn:
     """`on_ready` gets the server's URL. Whoever holds `local_token` is the local user, even in a team's store."""
     start_logging(logging.WARNING if quiet else logging.INFO)
     settings = settings.model_copy(update={"allowed_hosts": (*settings.allowed_hosts, _in_url(host))})
@@ -54,6 +55,8 @@ def serve(
         on_ready(url_of(listener))
         server.run([listener])
     log.info("stopped")
+    # The store is closed. A model may still be at work on a thread, and would abort the interpreter's orderly exit.
+    os._exit(0)
 
 
 def open_gateway(runtime: Runtime, host: str, local_token: str | None = None) -> Gateway:
