@@ -161,6 +161,9 @@ def test_any_toml_layout_gets_the_server_and_keeps_the_rest(root, text):
     merged = tomllib.loads(path.read_text())
     assert merged["mcp_servers"].pop("engrain")["command"] == "engrain"
     assert merged == {"mcp_servers": {}} | tomllib.loads(text)
+    put(root, {path: path.read_bytes() + b"\n# edited since\n[later]\nkept = true\n"})
+    set_up(root, [], undo=True)
+    assert {"mcp_servers": {}} | tomllib.loads(path.read_text()) == merged | {"later": {"kept": True}}
 
 
 def test_a_link_out_of_the_repository_is_not_followed(root):

@@ -160,3 +160,5 @@ def test_with_the_team_server_down_the_opening_still_comes_with_one_warning(root
         text = api.briefing()["briefing"]
     assert text == told(root)
     assert "pnpm" in text and "Keep one node" in text and text.count("Warning") == 1
+    personal.discard_servers()
+    assert "pnpm" not in copies(root)

@@ -4,17 +4,17 @@ import copy
 import json
 import re
 import tomllib
-from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from engrain.clients import jsonc
 
 SERVER_NAME = "engrain"
 _OUR_HOOK = re.compile(r"\bengrain(?:\.exe)?[\"']? hook ")
-Settings = MutableMapping[str, Any]
+Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,8 @@ class Merge:
             settings.setdefault(name, value)
         if self.server:
             table, entry = self.server
-            if not _part(settings, table, dict):
-                settings[table] = {SERVER_NAME: entry}
-            elif SERVER_NAME not in settings[table]:
-                settings[table][SERVER_NAME] = entry
+            servers = settings[table] = _part(settings, table, dict)
+            servers.setdefault(SERVER_NAME, entry)
         for event, entry in self.hooks.items():
             hooks = settings["hooks"] = _part(settings, "hooks", dict)
             entries = _part(hooks, event, list)
@@ -81,8 +79,7 @@ class Merge:
 
     def _read(self, text: str | None) -> tuple[str, Settings]:
         if self.path.endswith(".toml"):
-            tomllib.loads(text or "")  # stricter than the editor, and all its refusals are ValueErrors
-            return text or "", tomlkit.parse(text or "")
+            return text or "", tomllib.loads(text or "")
         text = text if text and text.strip() else "{}\n"
         settings = jsonc.loads(text)
         if not isinstance(settings, dict):
@@ -90,16 +87,33 @@ class Merge:
         return text, settings
 
     def _write(self, text: str, settings: Settings) -> str:
-        edited = tomlkit.dumps(settings) if self.path.endswith(".toml") else jsonc.patch(text, settings)
-        if self.path.endswith(".toml") and self.server and self._read(edited)[1] != settings:
-            # Among dotted keys tomlkit puts a new table where it swallows the keys after it. At the end it cannot.
-            edited = f"{text}\n{tomlkit.dumps({self.server[0]: {SERVER_NAME: self.server[1]}})}"
-        if self._read(edited)[1] != settings:
+        if self.server and self.path.endswith(".toml"):
+            edited = _set_toml_server(text, self.server[0], settings.get(self.server[0], {}).get(SERVER_NAME))
+        else:
+            edited = jsonc.patch(text, settings)
+        if _filled(self._read(edited)[1]) != _filled(settings):
             raise ValueError("it is laid out in a way that cannot be edited safely")
         return edited
 
 
 Edit = WholeFile | Merge
+
+
+def _set_toml_server(text: str, table: str, entry: Settings | None) -> str:
+    document: Any = tomlkit.parse(text)
+    if entry is None:
+        del document[table][SERVER_NAME]
+    elif SERVER_NAME in document.get(table, ()):
+        return text
+    elif isinstance(document.get(table), InlineTable):
+        document[table][SERVER_NAME] = entry
+    else:  # at the end, since among dotted keys tomlkit would put it where it swallows the keys after it
+        return (text.removesuffix("\n") + "\n\n" if text else "") + tomlkit.dumps({table: {SERVER_NAME: entry}})
+    return tomlkit.dumps(document)
+
+
+def _filled(settings: Settings) -> Settings:
+    return {name: value for name, value in settings.items() if value != {}}
 
 
 def _part(settings: Settings, name: str, expected: type) -> Any:

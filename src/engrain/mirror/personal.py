@@ -1,6 +1,6 @@
 """What the session-start hook knows about the user. It is kept in their data folder, never in a repository."""
 
-# ruff: noqa: PTH100, PTH103, PTH105, PTH108, PTH110, PTH111, PTH116, PTH118, PTH120, PTH123
+# ruff: noqa: PTH100, PTH103, PTH105, PTH108, PTH110, PTH111, PTH116, PTH118, PTH120, PTH123, PTH208
 from __future__ import annotations
 
 import json
@@ -88,6 +88,15 @@ def discard(location: str) -> None:
     """After an erasure: drop whatever was copied from that store. The next call made from a folder copies it anew."""
     if profile(None).read().get("store") == store_name(location):
         profile(None).remove()
+
+
+def discard_servers() -> None:
+    """After signing in or out: what was copied from a team server may be another person's."""
+    with suppress(OSError):
+        for name in os.listdir(os.path.dirname(profile(None).path)):
+            note = Note(name.removesuffix(".json"))
+            if name.startswith("outage") or note.read().get("from_server"):
+                note.remove()
 
 
 class Outage(Note):

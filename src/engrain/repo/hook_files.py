@@ -61,6 +61,7 @@ class Copier:
             "preferences": list(map(_preference, found["preferences"])),
             "sessions": list(map(_session, found["sessions"])),
         }
+        copy["from_server"] = self.location.startswith(("http:", "https:"))
         copy["ids"] = [item["id"] for item in found["preferences"]]
         self.copied = self.profile.write({"store": personal.store_name(self.location), "at": time.time(), **copy})
 
