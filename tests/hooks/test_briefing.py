@@ -75,6 +75,8 @@ def test_superseding_updating_and_forgetting_reach_the_copy(api, root):
     assert "bash" not in copies(root) and "fish" in told(root)
     api.memory_update(id=lowered, importance=3)
     assert "tabs" not in copies(root) and "vim" in told(root)
+    api.call("update_memory", memory_id=forgotten, content="Use neovim")
+    assert "neovim" in told(root)
     api.memory_forget(id=forgotten)
     assert "vim" not in copies(root)
 
@@ -101,7 +103,8 @@ def test_a_session_about_this_repository_comes_before_a_later_one_about_another(
 def test_plain_saves_and_searches_do_not_read_the_profile(api, monkeypatch):
     api.memory_search()
     monkeypatch.setattr(hook_files.Copier, "refresh", lambda *_: pytest.fail("It was read."))
-    api.memory_save(content="Invoices round half-even", kind="preference", importance=8)
+    saved = api.memory_save(content="Invoices round half-even", kind="preference", importance=8)
+    api.memory_update(id=saved["id"], content="Invoices round half-up")
     assert api.memory_search(query="invoices")["results"]
 
 

@@ -9,7 +9,7 @@ from mcp.server import Server, ServerRequestContext
 
 from engrain import __version__
 from engrain.errors import EngrainError, Unavailable
-from engrain.mcp.instructions import INSTRUCTIONS
+from engrain.mcp.instructions import instructions_for
 from engrain.mcp.toolsets import Toolset
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def build_server(toolset: Toolset, dispatcher_for: Callable[[Request], "Dispatch
     return Server(
         "engrain",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=instructions_for(toolset),
         on_list_tools=on_list_tools,
         on_call_tool=on_call_tool,
         on_list_prompts=on_list_prompts,

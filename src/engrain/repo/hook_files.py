@@ -94,15 +94,22 @@ def copier_for(dispatcher: Dispatcher) -> Copier:
 
 
 def _may_change_profile(copier: Copier, called: Operation, arguments: Json, result: Any) -> bool:
-    """Errs towards yes, except for the plain saves and the task steps that make up most writes."""
-    if called.name != "memory_save" and not called.name.startswith("create_"):
-        return called.name == "sync" or (called.writes and not called.feature)
+    """Errs towards yes, except for the plain saves, edits, links and task steps that make up most writes."""
+    if called.on_checkout or called.feature or not called.writes or called.name.startswith("link_"):
+        return called.name == "sync"
+    edits = called.name in ("memory_update", "update_memory")
+    if not edits and called.name != "memory_save" and not called.name.startswith("create_"):
+        return True
     given = {**arguments, **(arguments.get("properties") or {})}
     important = isinstance(given.get("importance"), int | float) and given["importance"] >= STRONG_IMPORTANCE
     if important or any(given.get(name) for name in ("supersedes", "strength", "summary")):
         return True
-    # Saving a known key is an update, which leaves the importance that it does not name as it was.
-    return "key" in arguments and result.get("id") in copier.profile.read().get("ids", ())
+    if not edits and "key" not in arguments:  # saving a known key is an edit too
+        return False
+    could_join = given.get("kind") == "preference" or (
+        edits and not given.keys().isdisjoint(("valid_from", "valid_to"))
+    )
+    return could_join or result.get("id") in copier.profile.read().get("ids", ())
 
 
 @after_call
