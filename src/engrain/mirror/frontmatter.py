@@ -44,7 +44,11 @@ def join(fields: dict[str, str | list[str]], body: str) -> str:
 
 
 def _quote(value: str) -> str:
-    return value if re.fullmatch(_PLAIN, value) else json.dumps(value, ensure_ascii=not value.isprintable())
+    if re.fullmatch(_PLAIN, value):
+        return value
+    # JSON lets these characters stand, and YAML does not.
+    quoted = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\\x7f-\\x9f\\u2028\\u2029\\ufffe\\uffff]", lambda found: json.dumps(found[0])[1:-1], quoted)
 
 
 def _value(name: str, first: str, more: list[str]) -> str | list[str]:

@@ -9,7 +9,8 @@ from engrain.errors import Ambiguous, Invalid, NotFound, Precondition, TooLarge
 from engrain.mirror import anchors
 from engrain.mirror.contents import Contents
 from engrain.mirror.folder import Folder, find
-from engrain.repo.git import Git
+from engrain.repo.fingerprints import Lines
+from engrain.repo.git import Commit, Git
 from engrain.repo.kinds import MAX_ANCHORS
 from engrain.repo.tree import Tree
 from engrain.secrets import refuse_secrets
@@ -78,6 +79,16 @@ class Checkout:
         if len(given) > MAX_ANCHORS:
             raise TooLarge(f"An item has at most {MAX_ANCHORS} anchors. Name their folder instead.")
         return [self.tree.anchor(self.place(text)) for text in dict.fromkeys(given)]
+
+    @cached_property
+    def added(self) -> dict[str, Commit]:
+        """The commit that added each file of the log."""
+        return self.git.added_log_files()
+
+    def follow(self, item: Json, anchor: Json, path: str) -> Lines | None:
+        """The lines of `path` that an item's edited range has become."""
+        added = self.added.get(item.get("path", ""))
+        return self.tree.follow(anchor, path, [sha for sha in (item.get("commit"), added.sha if added else "") if sha])
 
     def notes(self) -> Json:
         """What may make an answer incomplete."""

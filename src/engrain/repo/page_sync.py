@@ -8,6 +8,7 @@ from engrain.errors import EngrainError
 from engrain.mirror import formats
 from engrain.mirror.folder import decode
 from engrain.repo.checkout import Checkout
+from engrain.repo.git import Commit
 from engrain.repo.replica import Replica
 from engrain.store.record import Json
 
@@ -27,22 +28,28 @@ def to_share(checkout: Checkout, replica: Replica, page: Json) -> Json | None:
     if checksum in replica.submitted or replica.was_erased("page", name):
         return None
     commits = checkout.git.log(f"--max-count={_VERSIONS_SEARCHED}", "--", page["path"])
-    versions = _checksums(checkout, page, [commit.sha for commit in commits])
-    committed = next(versions, None)
-    edited = committed != checksum
-    changed_at = int((checkout.root / page["path"]).stat().st_mtime) if edited else commits[0].time
+    committed = checksum in _checksums(checkout, page, commits[:1])
+    changed_at = commits[0].time if committed else int((checkout.root / page["path"]).stat().st_mtime)
     if shared:
-        descends = shared.checksum in (committed, edited and replica.seen.get(name)) or shared.checksum in versions
         new, later = checksum not in shared.earlier, changed_at >= times.parse(shared.date) // times.SECOND
-        if not (descends and new) and not ((descends or new) and later and checkout.git.on_main_branch):
+        descends = shared.checksum in _checksums(checkout, page, commits)
+        decided = later and (descends or new) and checkout.git.on_main_branch
+        if not (decided or (new and (descends or (later and _edited_in_place(checkout, replica, page))))):
             return None
     return page | {"date": times.iso(changed_at * times.SECOND), "replaces": shared.checksum if shared else ""}
 
 
-def _checksums(checkout: Checkout, page: Json, shas: list[str]) -> Iterator[str]:
-    for sha in shas:
-        checksum = ""
+def _edited_in_place(checkout: Checkout, replica: Replica, page: Json) -> bool:
+    """Whether the shared version was last in this very file, and no commit could have taken it away."""
+    shared = replica.pages[page["name"]].checksum
+    if replica.seen.get(page["name"]) != shared:
+        return False
+    anywhere = checkout.git.log("--all", f"--max-count={_VERSIONS_SEARCHED}", "--", page["path"])
+    return shared not in _checksums(checkout, page, anywhere)
+
+
+def _checksums(checkout: Checkout, page: Json, commits: list[Commit]) -> Iterator[str]:
+    for commit in commits:
         with suppress(EngrainError):
-            text = decode(checkout.git.show(sha, page["path"]) or b"")
-            checksum = formats.checksum(formats.parse_page(text, page["name"]))
-        yield checksum
+            text = decode(checkout.git.show(commit.sha, page["path"]) or b"")
+            yield formats.checksum(formats.parse_page(text, page["name"]))

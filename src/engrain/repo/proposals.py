@@ -10,8 +10,9 @@ MAX_SENTENCES = 12
 _END = r"(?=[,;]|\s(?:and|but|so|because|since|then|by|in favou?r of)\s|$)"
 _AGAINST = (
     r"do not|don't|doesn't|won't|shouldn't|mustn't|cannot|can't|never|not|no(?: more| longer)?|without|stop(?:ped)?"
-    r"|avoid(?:ing)?|remov(?:e|ed|ing)|drop(?:ped|ping)?|delet(?:e|ed|ing)|disabl(?:e|ed|ing)|ditch|retire|abandon"
-    r"|get rid of|rip out|turn(?:ing)? off|skip(?:ping)?|instead of|rather than|in place of|(?:move |stay )?away from"
+    r"|avoid(?:ing)?|remov(?:e|ed|ing)|drop(?:ped|ping)?|delet(?:e|ed|ing)|disabl(?:e|ed|ing)|ditch"
+    r"|retire|abandon|get rid of|rip out|turn(?:ing)? off|skip(?:ping)?|instead of|rather than|in place of"
+    r"|(?:move |stay )?away from"
 )
 _SWAP = re.compile(
     r"\b(?:replac(?:e|ed|ing)|swap(?:ping)?(?: out)?)\s(?P<old>.{1,120}?)\s(?:with|by|for)\s"

@@ -114,12 +114,11 @@ def followed(checkout: Checkout, item: Json) -> list[Json]:
     """The anchors, made again for the code as it is. Those whose code has gone are dropped."""
     voucher = _vouchers(checkout, item)[-1]
     tree, commit, present = checkout.tree, voucher.get("commit", ""), []
-    added = checkout.git.added_log_files().get(voucher["path"]) if "slug" in voucher else None
     for anchor in voucher["anchors"]:
         if (now := (fate := tree.fate(anchor, commit)).now) is None:
             continue
         if fate.state == "changed" and "start" in anchor:
-            lines = tree.follow(anchor, now["path"], list(filter(None, (commit, added and added.sha))))
+            lines = checkout.follow(voucher, anchor, now["path"])
             source = tree.source(now["path"])
             if not (lines and source and source.part(*lines)):
                 continue

@@ -111,13 +111,12 @@ def _edited(checkout: Checkout, replica: Replica, own: list[Json]) -> list[str]:
     commits = git.log("--diff-filter=M", "--name-only", "--", f"{NAME}/{LOG}")
     touched = {path for commit in commits for path in commit.paths}
     touched.update(git.names("diff", "--name-only", "-z", "--relative", "HEAD", "--", f"{NAME}/{LOG}"))
-    added = git.added_log_files() if touched else {}
     edited = []
     for item in own:
         originals = {item["checksum"], *([replica.log[item["slug"]].checksum] if item["slug"] in replica.log else [])}
-        if item["path"] in touched and item["path"] in added:
+        if item["path"] in touched and item["path"] in checkout.added:
             with suppress(EngrainError):
-                first = decode(git.show(added[item["path"]].sha, item["path"]) or b"")
+                first = decode(git.show(checkout.added[item["path"]].sha, item["path"]) or b"")
                 originals.add(formats.checksum(formats.parse_log(first, item["slug"])))
         if originals - {"", formats.checksum(item)}:
             edited.append(item["path"])

@@ -102,7 +102,7 @@ class Trail:
     def view(self, slug: str, lead: Lead) -> Json:
         entry = self.checkout.contents().entries[slug]
         commit = lead.commit if lead.slug == slug else None
-        commit = commit or self._added.get(entry["path"])
+        commit = commit or self.checkout.added.get(entry["path"])
         sha = commit.sha if commit else self.git.find(entry["commit"])
         signed = {"commit": sha, "signature": self.git.signature(sha)} if sha else {"signature": "uncommitted"}
         stale = {"stale": True} if staleness.changes(self.checkout, entry) else {}
@@ -117,10 +117,6 @@ class Trail:
     def _committed_path(self) -> str:
         staged = self.git.changes("HEAD") if self.git.head and self.git.show("HEAD", self.path) is None else []
         return next((change.old_path for change in staged if change.path == self.path and change.old_path), self.path)
-
-    @cached_property
-    def _added(self) -> dict[str, Commit]:
-        return self.git.added_log_files()
 
     def _blame(self) -> dict[str, tuple[str, str]]:
         """The commits that put the lines here, and those that first wrote them, each with the lines as it had them."""
@@ -149,7 +145,7 @@ class Trail:
         real = [commit for commit in commits if commit.sha not in ends]
         by_sha, by_stamp = {commit.sha: commit for commit in real}, {commit.stamp: commit for commit in real}
         for entry in self.entries:
-            added = self._added.get(entry["path"])
+            added = self.checkout.added.get(entry["path"])
             # Anchors that name other lines of this file say better than a commit what the entry is about.
             narrowed = self._fits[entry["slug"]] == Fit.OTHER_LINES
             if added and added.sha in by_sha and len(added.paths) <= _BULK_IMPORT and not narrowed:
@@ -191,6 +187,5 @@ class Trail:
             return Fit.LINES
         lines = (here["start"], here["end"]) if here and "start" in here else None
         if lines is None and self.tree.fate(anchor, entry["commit"]).state != "same":
-            added = self._added.get(entry["path"])
-            lines = self.tree.follow(anchor, self.path, list(filter(None, (entry["commit"], added and added.sha))))
+            lines = self.checkout.follow(entry, anchor, self.path)
         return Fit.LINES if lines and lines[0] <= self.lines[1] and self.lines[0] <= lines[1] else Fit.OTHER_LINES

@@ -1,0 +1,68 @@
+"""Proposals against the log."""
+
+import pytest
+
+from engrain.mirror import formats
+from engrain.repo import check
+from engrain.repo.proposals import stance
+from engrain.repo.storing import new_item
+from tests.support.checkouts import slugs
+from tests.support.proposals import PIPELINE, SHOP
+
+
+def with_log(repo, labelled):
+    """As a teammate has it: files from git, and an empty store."""
+    for name, entry in labelled.log.items():
+        rejected = list(map(formats.split_rejected, entry["rejected"]))
+        repo.write(f".engrain/log/{name}.md", formats.render_log(new_item(**entry | {"rejected": rejected}, slug=name)))
+    return lambda proposal: slugs(repo.api.check(proposal=proposal))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "wanted", "unwanted"),
+    [
+        ("Let's use Redis instead of the LRU cache.", "use Redis", "the LRU cache"),
+        ("Replace Redis with an LRU cache", "use an LRU cache", "Redis"),
+        ("Migrate from bcrypt to Argon2", "use Argon2", "bcrypt"),
+        ("Why not use Kafka?", "use Kafka", ""),
+        ("Don't use Kafka, use Postgres", "use Postgres", "use Kafka"),
+        ("Remove the retry loop", "", "the retry loop"),
+    ],
+)
+def test_a_sentence_is_split_into_what_it_is_for_and_against(sentence, wanted, unwanted):
+    assert (stance(sentence).wanted, stance(sentence).unwanted) == (wanted, unwanted)
+
+
+def test_without_a_model_keywords_answer_and_say_so(repo):
+    checked = with_log(repo, SHOP)
+    reply = repo.api.check(proposal="Let's add Redis as a caching layer")
+    assert (slugs(reply), reply["entries"][0]["matched"]) == (["cache"], "Redis cache")
+    assert "Keywords only" in reply["degraded"]
+    assert checked("Delete the uploader's retry loop") == ["retry"]
+    for harmless in (
+        "Use the LRU cache instead of Redis",
+        "Keep the retry loop in the uploader",
+        "Add dark mode",
+        '"*',
+    ):
+        assert checked(harmless) == []
+    repo.log("Use Redis after all", supersedes="cache")
+    assert checked("Let's add Redis as a caching layer") == []
+
+
+@pytest.mark.models
+def test_paraphrases_hit_and_harmless_proposals_do_not_on_the_held_out_log(repo):
+    checked = with_log(repo, PIPELINE)
+    hits = [name in checked(proposal) for name, proposals in PIPELINE.hits.items() for proposal in proposals]
+    alarms = [proposal for proposal in (*PIPELINE.agreeing, *PIPELINE.unrelated) if checked(proposal)]
+    assert sum(hits) >= 0.75 * len(hits), sum(hits)
+    assert len(alarms) <= 2, alarms
+
+
+@pytest.mark.models
+def test_a_paraphrase_is_found_inside_a_plan_and_in_a_log_too_large_to_compare_whole(repo, monkeypatch):
+    monkeypatch.setattr(check, "_COMPARED", 12)
+    checked = with_log(repo, SHOP)
+    plan = "First fix the typo in the README. Then represent prices as floats.\nFinally bump the version."
+    assert checked(plan) == ["money"]
+    assert checked("Break the application up into small independently deployed services") == ["mono"]
