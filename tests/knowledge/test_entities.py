@@ -83,6 +83,16 @@ def test_relationships_have_a_direction_and_are_not_repeated(memory):
     assert found() == []
 
 
+def test_a_page_of_relationships_reaches_past_deleted_ones_and_other_edges(memory):
+    hub, spoke = entity(memory, "Hub"), entity(memory, "Spoke")
+    kept = [memory.create_entity_relationship(spoke, hub, label)["id"] for label in ("feeds", "guards")]
+    for label in "abcd":
+        memory.delete_entity_relationship(memory.create_entity_relationship(hub, spoke, label)["id"])
+        memory.create_edge(hub, make(memory, "document"), label)
+    page = memory.get_entity_relationships(hub, limit=1)
+    assert (ids(page["relationships"]), page["next_cursor"]) == (kept[1:], kept[1])
+
+
 def test_a_relationship_keeps_its_id_when_its_type_changes(as_caller):
     memory, contributor = as_caller(), as_caller(user_id=2, role="member", needs_review=True)
     ines, port = (entity(memory, name, scope="organization") for name in ("Ines", "Port"))
@@ -140,6 +150,17 @@ def test_a_merge_keeps_what_other_users_noted_in_private(as_caller):
     assert admin.kg_how_to_obtain("third")["facts"] == []
     with refused("failed_precondition", "personal"):
         admin.entity_merge("third", entity(admin, "mine"))
+
+
+def test_a_contributors_merge_changes_nothing_until_it_is_approved(as_caller):
+    admin, contributor = as_caller(), as_caller(user_id=2, role="member", needs_review=True)
+    old, kept = (entity(admin, name, scope="organization") for name in ("pay-svc", "Payments"))
+    note = admin.memory_save("Deploys on Tuesdays", about="pay-svc", scope="organization")["id"]
+    proposed = contributor.entity_merge(old, kept)
+    assert (ids(admin.list_entities()["entities"]), admin.get_entity_memories(kept)["count"]) == ([kept, old], 0)
+    admin.review_approve([proposed["proposal_id"]])
+    assert ids(admin.list_entities()["entities"]) == [kept]
+    assert admin.get_memory_entities(note)["entity_ids"] == [kept]
 
 
 def test_how_to_obtain_gives_the_ways_the_skills_and_the_facts(memory):

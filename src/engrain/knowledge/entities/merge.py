@@ -18,6 +18,7 @@ def entity_merge(ctx: Context, entity: str, into: str) -> Json:
     """Merge one entity into another, which takes over its links and keeps its name as an alias.
 
     Where both have a value for a property, that of `into` wins. The other stays in the merged entity's history.
+    Merging a personal entity into a company one shares its name, notes and relationships.
 
     Args:
         entity: Name or id of the duplicate

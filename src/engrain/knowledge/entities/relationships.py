@@ -1,11 +1,10 @@
 """Relationships: links between two entities, whose label is their type. The graph tools see them as edges."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Annotated, Any, Unpack
 
 from pydantic import Field
-from sqlalchemy import exists
+from sqlalchemy import select
 
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
@@ -17,7 +16,7 @@ from engrain.knowledge.listing import DEFAULT_PAGE, MAX_PAGE
 from engrain.knowledge.provenance import Provenance, on_create, on_update
 from engrain.store import gate
 from engrain.store.kinds import Link
-from engrain.store.labels import SUPERSEDES
+from engrain.store.labels import ABOUT, SUPERSEDES
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Json, Record
@@ -26,7 +25,9 @@ from engrain.store.writer import Writer
 
 RelationshipType = Annotated[str, trimmed(100, 1)]
 _ID_ALIAS = {"id": "relationship_id"}
-_far_end = records.alias("far_end")
+_ANY_ENTITY = Query((Entity.kind_name,), validity="nearest")
+_RESERVED = (ABOUT, SUPERSEDES)
+"""The links that `about` and a merge make."""
 
 
 def relationships_of(
@@ -37,18 +38,26 @@ def relationships_of(
     label: str | None = None,
     before_id: int | None = None,
 ) -> list[Record]:
-    """The newest links between these entities and any other."""
-    ids, query = tuple(entity_ids), Query((Link.kind_name,), labels=(label,) if label else None)
-    sides = {
-        "outgoing": (replace(query, sources=ids), records.c.target_id),
-        "incoming": (replace(query, targets=ids), records.c.source_id),
-    }
-    found: dict[int, Record] = {}
-    for side, far in [sides[direction]] if direction in sides else sides.values():
-        to_entity = exists().where(_far_end.c.id == far, _far_end.c.kind.concat("") == Entity.kind_name)
-        links = db.find(side, to_entity, records.c.label != SUPERSEDES, limit=limit, before_id=before_id)
-        found |= {link.id: link for link in links}
-    return [found[link_id] for link_id in sorted(found, reverse=True)[:limit]]
+    """The newest links between these entities and any other.
+
+    No index has a record's links by age. So only ids are sorted, and just enough of those links are then read.
+    """
+    row, ids = records.c, tuple(entity_ids)
+    sides = {"outgoing": row.source_id.in_(ids), "incoming": row.target_id.in_(ids)}
+    chosen = [sides[direction]] if direction in sides else list(sides.values())
+    typed = [row.label.not_in(_RESERVED), *([row.label == label] if label else [])]
+    found: list[Record] = []
+    while len(found) < limit:
+        older = [] if before_id is None else [row.id + 0 < before_id]
+        newest = (select(row.id).where(side, *typed, *older).order_by((row.id + 0).desc()) for side in chosen)
+        batch = sorted({one for side in newest for one in db.execute(side.limit(limit)).scalars()})[-limit:]
+        links = db.by_id(batch, Query((Link.kind_name,)))
+        ends = db.by_id((end for link in links.values() for end in link.ends), _ANY_ENTITY)
+        found += [links[one] for one in reversed(batch) if one in links and set(links[one].ends) <= ends.keys()]
+        if len(batch) < limit:
+            break
+        before_id = batch[0]
+    return found[:limit]
 
 
 @operation("entities", writes=True)
@@ -126,14 +135,14 @@ def delete_entity_relationship(ctx: Context, relationship_id: int) -> Json:
 
 def _find(db: Reader, link_id: int) -> Record | None:
     link = items.find(db, Link, link_id)
-    if link is None or link.label == SUPERSEDES:
+    if link is None or link.label in _RESERVED:
         return None
-    return link if all(end.kind == Entity.kind_name for end in db.by_id(link.ends).values()) else None
+    return link if set(link.ends) == db.by_id(link.ends, _ANY_ENTITY).keys() else None
 
 
 def _check_is_free(tx: Writer, source_id: int, label: str, target_id: int) -> None:
-    if label == SUPERSEDES:
-        raise Invalid(f"{SUPERSEDES} between entities means that they were merged. Use entity_merge, or another type.")
+    if label in _RESERVED:
+        raise Invalid(f"{label} is a link that Engrain makes itself. Choose another type, such as {label.lower()}.")
     if same := tx.first(Query((Link.kind_name,), labels=(label,), sources=(source_id,), targets=(target_id,))):
         raise Conflict(f"Relationship {same.id} already says that. Change it with update_entity_relationship.")
 
