@@ -15,6 +15,11 @@ from engrain.errors import Invalid, TooLarge
 MAX_FILE_BYTES = 16 * 2**20
 _SAMPLE_BYTES = 2**18
 _LONG_RUN = re.compile(rb"[\x80-\xff]{3,}")
+# As Windows, Excel on a Mac and DOS save it. The one that gives the most usual letters and marks wins, or the first.
+_WESTERN = ("cp1252", "mac_roman", "cp850")
+_AT_HOME = re.compile(
+    r"[à-öø-ýß’€£°§«»¿¡©®±µ×½…\xa0]|(?<![a-z])[À-ÖØ-Ý]|(?<!\w)[“„‘–—•]|[”–—](?![a-z])|(?<=\w\w)[–—](?=\w\w\w)"
+)
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -42,11 +47,21 @@ def _encoding_of(sample: bytes) -> str:
         return "utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be"
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
     broken = text.count("\ufffd")
-    if broken * 2 <= sum(not character.isascii() for character in text):
+    if broken * 2 <= len(text) - len(text.encode("ascii", "ignore")):
         return "utf-8"
-    # Western text has an accent or two in a word; longer runs mean another script, which detection tells apart well.
+    # Western text has an accent or two in a word; longer runs mean another script.
     if sum(map(len, _LONG_RUN.findall(sample))) * 3 < len(sample.translate(None, bytes(range(128)))):
-        return "cp1252"
+        return max(_WESTERN, key=lambda name: len(_AT_HOME.findall(sample.decode(name, "replace"))))
+    return _other_script(sample)
+
+
+def _other_script(sample: bytes) -> str:
+    # Detection is unsure of short texts, but kana are a sure sign.
+    japanese = sample.decode("cp932", "replace")
+    if "\ufffd" not in japanese[:-1] and len(re.findall("[ぁ-ん]", japanese)) * 8 > len(
+        re.findall("[^\0-\x7f]", japanese)
+    ):
+        return "cp932"
     from charset_normalizer import from_bytes
 
     best = from_bytes(sample).best()
@@ -76,6 +91,12 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise Invalid(f"{path} is a cut-off or damaged gzip file. Copy it again.") from None
     except OSError as error:
         raise Invalid(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from None
+
+
+def guessed_encoding(path: Path) -> str | None:
+    """What a file is read as, if it is not Unicode and so its encoding can only be guessed."""
+    with open_text(path) as stream:
+        return None if stream.encoding.startswith("utf") else stream.encoding
 
 
 def bounded_lines(stream: TextIO, limit: int) -> Iterator[str]:

@@ -110,3 +110,12 @@ def test_in_a_marked_repository_records_reach_the_log_and_a_changed_one_supersed
     old, new = stored("entry")
     assert (new["supersedes"], new["source"]) == ([old["slug"]], "adr/0001-redis.md")
     assert {file.stem for file in Path(".engrain/log").iterdir()} == {old["slug"], new["slug"]}
+
+
+def test_a_record_without_a_date_gets_that_of_its_first_commit():
+    write_files("adr", {"0001-redis.md": "# Use Redis\n\n## Decision\n\nRedis."})
+    author = ("-c", "user.name=A", "-c", "user.email=a@example.org")
+    for command in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "Add", "--date=2019-05-06T12:00:00Z"]):
+        subprocess.run(["git", *command], check=True)
+    bring_in("adr", "adr")
+    assert stored("entry")[0]["date"].startswith("2019-05-06")

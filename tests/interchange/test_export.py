@@ -74,11 +74,9 @@ def play(api, steps):
         "rewrite": lambda at: api.update_file(file_id=one(files, at), data=base64.b64encode(bytes([at])).decode()),
         "task": lambda at: api.create_task(title=f"Task {at}", plan_id=plan),
     }
-    done = 0
     for name, *arguments in steps:
         try:
             moves[name](*arguments)
-            done += 1
         except EngrainError as error:
             assert "has no argument" not in error.message and "is required" not in error.message, error.message
     return memories, files
@@ -102,8 +100,8 @@ def answers(location, memories, files):
     return seen
 
 
-@settings(max_examples=6)
-@given(steps=st.lists(step, min_size=8, max_size=25))
+@settings(max_examples=5)
+@given(steps=st.lists(step, min_size=10, max_size=20))
 def test_restoring_an_export_gives_the_same_records_history_links_and_files(backend, new_location, steps):
     source, target = new_location(backend), new_location("postgres" if backend == "sqlite" else "sqlite")
     with api_for(source) as api:

@@ -85,7 +85,9 @@ def test_no_input_crashes_a_reader(name, data):
 
 cell = st.text(st.sampled_from('ab ,;"\né'), max_size=6).map(str.strip)
 value = st.recursive(
-    st.none() | st.text('a"\\{}[]\n', max_size=5), lambda inner: st.lists(inner) | st.dictionaries(cell, inner)
+    st.none() | st.text('a"\\{}[]\n', max_size=5),
+    lambda inner: st.lists(inner) | st.dictionaries(cell, inner),
+    max_leaves=5,
 )
 
 

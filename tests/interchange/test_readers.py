@@ -181,3 +181,19 @@ def test_mem0_keeps_dates_owners_and_metadata(memory, wrap):
         "Is in Rome"
     ]
     assert memory.memory_search(query="Rome")["results"] == [] and bring_in("mem0.json")["duplicate"] == 2
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("cp1252", "Größe,“Quoted” – at a café for 5 €"),
+        ("cp1252", "Tip,Don’t wait—ship"),
+        ("mac_roman", "Größe,The façade of a café"),
+        ("cp850", "Größe,The façade of a café"),
+        ("cp1251", "Срок,Время до конца договора с клиентом"),
+        ("cp932", "用語,お客様との約束です"),
+    ],
+)
+def test_a_legacy_encoding_is_guessed_and_the_report_says_so(encoding, row):
+    report, found = table(f"term,definition\n{row}\n".encode(encoding))
+    assert found == [tuple(row.split(","))] and encoding in report["remarks"][0]

@@ -13,12 +13,13 @@ from tests.support.embedding_endpoint import embedding_endpoint
 from tests.support.importing import exported
 from tests.support.refusals import refused
 
+FIRST = "(SELECT min(id) FROM passages)"
 DAMAGE = {
     "DELETE FROM facets WHERE field = 'tags'": "properties",
-    "UPDATE passages SET text = 'x', terms = 'x' WHERE id = 1": "wrong passages",
-    "DELETE FROM passages WHERE id = 2": "wrong passages",
+    f"UPDATE passages SET text = 'x', terms = 'x' WHERE id = {FIRST}": "wrong passages",
+    "DELETE FROM passages WHERE id = (SELECT max(id) FROM passages)": "wrong passages",
     "DELETE FROM keywords": "keyword index",
-    "DELETE FROM vectors WHERE passage_id = 1": "vectors are lost",
+    f"DELETE FROM vectors WHERE passage_id = {FIRST}": "vectors are lost",
     "DROP INDEX links_by_source": "links_by_source",
     "DROP TABLE keywords; DROP TABLE vectors; DROP TABLE facets; DROP TABLE passages": "table passages",
     "DROP TABLE models": "table models",
@@ -59,7 +60,7 @@ def test_each_kind_of_damage_is_found_and_repaired_under_a_running_process(backe
         runtime.search.vectors.fill()
     before = answers(memory)
     for statements, expected in (DAMAGE | ONLY[backend]).items():
-        spoil(location, statements.replace("id = 2", "id = (SELECT max(id) FROM passages)").replace("id = 1", FIRST))
+        spoil(location, statements)
         with closing(Database(location)) as database:
             assert expected in "; ".join(indexes.find_damage(database)), statements
             assert indexes.find_damage(database), "looking must not repair"
@@ -70,9 +71,6 @@ def test_each_kind_of_damage_is_found_and_repaired_under_a_running_process(backe
             assert answers(Engrain(Dispatcher(LocalBackend(runtime), runtime.settings, client="tests"))) == before
         assert answers(memory) == before, statements
     assert exported() == records
-
-
-FIRST = "id = (SELECT min(id) FROM passages)"
 
 
 def test_a_rebuild_keeps_the_vectors_of_sound_passages(location, endpoint, memory, runtime):

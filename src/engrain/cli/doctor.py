@@ -17,6 +17,7 @@ def doctor(*, repair: bool = False, as_json: AsJson = False) -> None:
     """
     import engrain.operations  # noqa: F401
     from engrain.catalogue.context import Runtime
+    from engrain.mirror.personal import Outage
     from engrain.settings import Settings
     from engrain.upkeep import doctor
 
@@ -29,6 +30,11 @@ def doctor(*, repair: bool = False, as_json: AsJson = False) -> None:
         with closing(Runtime(settings, bulk=True)) as runtime:
             embed_everything(runtime)
             findings = doctor.examine(runtime)
+    # The session-start hook opens no store, and warns from this note.
+    if findings[0].ok:
+        Outage().remove()
+    else:
+        Outage().record(findings[0].detail, settings.db)
     failed = [finding for finding in findings if not finding.ok]
     show({"ok": not failed, "checks": [asdict(finding) for finding in findings]}, as_json, _lines)
     if failed:

@@ -19,6 +19,7 @@ from engrain.mirror.formats import render_log
 from engrain.settings import NO_MODEL
 from engrain.store.caller import Caller
 from engrain.store.record import Json
+from engrain.text import guessed_encoding
 from engrain.upkeep.copying import back_up, exists
 
 
@@ -29,7 +30,9 @@ def import_path(dispatcher: Dispatcher, path: Path, name: str, options: Options,
         _restore(Context(backend.runtime, replace(backend.caller, client=dispatcher.client), "import"), path, report)
     else:
         _send_items(dispatcher, path, name, options, report)
-    if report.outcomes["created"] or report.outcomes["updated"]:
+    if not report.outcomes:
+        report.remarks.append("Nothing to import was found. Check the path, or name the format with `--from`.")
+    elif report.outcomes["created"] or report.outcomes["updated"]:
         # What follows a user's write, such as refreshing the repository's mirror, runs once and not for each batch.
         dispatcher.call(import_items.__name__, {"items": []})
 
@@ -42,6 +45,10 @@ def _send_items(dispatcher: Dispatcher, path: Path, name: str, options: Options,
                 checkout.write(f"{LOG}/{entry['slug']}.md", render_log(entry))
         return answer
 
+    if path.is_file() and name != "forgetful" and (encoding := guessed_encoding(path)):
+        report.remarks.append(
+            f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, save it as UTF-8."
+        )
     checkout = find(dispatcher.folder) if dispatcher.folder and name == "adr" else None
     run_import(formats.READERS[name](path, options), send, report)
 

@@ -12,6 +12,7 @@ from engrain.interchange.items import Found, Item, LeftOut, Options, Remark, dig
 from engrain.interchange.readers.adr_text import Adr, looks_like_adr, parse
 from engrain.interchange.readers.folders import base_of, is_markdown, read_note, shown, walk
 from engrain.mirror.folder import find
+from engrain.repo.git import Git
 from engrain.repo.kinds import MAX_WHY
 from engrain.repo.storing import slugify
 from engrain.text import shorten
@@ -79,7 +80,7 @@ def _parsed(file: Path) -> Adr:
 def _entry(where: str, file: Path, day_first: bool | None, placed: dict[str, object]) -> Iterator[Found]:
     adr = _parsed(file)
     named = _DAY_IN_NAME.match(file.name)
-    date = _file_date(file)
+    date = None
     try:
         if stated := adr.date or (named and "-".join(named.groups())):
             date = read_date(stated, "The date", day_first)
@@ -95,7 +96,7 @@ def _entry(where: str, file: Path, day_first: bool | None, placed: dict[str, obj
         "title": shorten(adr.title, 200),
         "why": adr.why[:MAX_WHY],
         "author": shorten(adr.author, 500),
-        "date": date,
+        "date": _file_date(file) if date is None else date,
     }
     # A proposal that was turned down is something not to propose again.
     kind = "dead-end" if adr.status == "rejected" else "decision"
@@ -103,7 +104,9 @@ def _entry(where: str, file: Path, day_first: bool | None, placed: dict[str, obj
 
 
 def _file_date(file: Path) -> int:
-    return file.stat().st_mtime_ns // 1000
+    """When git first saw it, since a clone's files are all as old as the clone."""
+    added = Git(file.parent).text("log", "--follow", "--diff-filter=A", "--format=%at", "--", file.name).split()
+    return int(added[-1]) * times.SECOND if added else file.stat().st_mtime_ns // 1000
 
 
 def _collection_name(path: Path) -> str:

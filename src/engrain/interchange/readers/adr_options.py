@@ -23,7 +23,9 @@ _LABEL = re.compile(
     r"(?:(?:option|alternative|approach) #?(\d{1,2}|[a-z])\b|(\d{1,2}|[a-z])(?=[.):] ))[\s.):–—-]*", re.I
 )
 _MENTION = re.compile(r"\b(?:option|alternative|approach) #?(\d{1,2}|[a-z])\b", re.IGNORECASE)
-_CHOSEN = re.compile(r"(?:chosen|selected) (?:options?|alternative|solution)s?[\s:–—-]{0,6}(?:is |was )?(.{1,600})", re.I)
+_CHOSEN = re.compile(
+    r"(?:chosen|selected) (?:options?|alternative|solution)s?[\s:–—-]{0,6}(?:is |was )?(.{1,600})", re.I
+)
 _MARKED = re.compile(r"[(\[–—-] ?(?:chosen|selected|accepted|adopted|preferred|recommended)\W{0,3}$|✅", re.IGNORECASE)
 _VERDICT = re.compile(r"[(\[–—-] ?(?:rejected|discarded|not chosen)\W{0,3}$|❌", re.IGNORECASE)
 _AGAINST = re.compile(

@@ -11,20 +11,22 @@ from engrain.text import bounded_lines, open_text
 
 MAX_ITEM = 2_000_000
 _CHUNK = 2**16
+_NO_DATA = re.compile(r"^(?:```|//|#).*", re.MULTILINE)  # comments, and the fence around what was copied from a chat
 _MARKS = re.compile(r'\\.?|["{}\[\]]', re.DOTALL)
 
 
 def json_lines(path: Path, limit: int = MAX_ITEM) -> Iterator[Item | LeftOut]:
     with open_text(path) as stream:
         for number, line in enumerate(bounded_lines(stream, limit), 1):
-            if text := line.strip().lstrip("\ufeff").rstrip(",\x1a"):  # files that were joined hold several BOMs
+            text = line.strip().lstrip("\ufeff").rstrip(",\x1a")  # files that were joined hold several BOMs
+            if text and not _NO_DATA.match(text):
                 yield _parsed(f"line {number}", text if len(line) <= limit else None, limit)
 
 
 def json_objects(path: Path) -> Iterator[Item | LeftOut]:
     """The objects of a file of JSON lines, of a list, or of the lists in a wrapper such as `{"results": [...]}`."""
     with open_text(path) as stream:
-        start = stream.read(_CHUNK).lstrip()
+        start = _NO_DATA.sub("", stream.read(_CHUNK)).lstrip()
     is_list = re.match(r"\[\s*[{\]]", start)
     wrapper = start.startswith("{") and re.search(r'(?<!\\)"(?:results|memories|entities|relations)"\s*:\s*\[', start)
     if is_list or wrapper:

@@ -28,7 +28,6 @@ _HASHTAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]{0,99})")
 _HEADING = re.compile(r"# +(\S.{0,300})")
 _ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|bmp|pdf|mp[34]|wav|webm|mov|canvas|base)$", re.IGNORECASE)
 _COLOUR = re.compile(r"(?=.*\d)[0-9a-fA-F]{3,8}")
-_MEMORY_KINDS = ("fact", "preference", "decision", "note")
 
 Describe = Callable[[Json], Json]
 """Takes what one tool puts in its front matter out of it, and returns that as a memory's fields."""
@@ -67,7 +66,7 @@ class _Vault:
         title = str(keys.pop("title", None) or data.get("title") or (heading[1].rstrip("# ") if heading else file.stem))
         if not (body or given_keys):
             raise Invalid("It is empty.")
-        if str(keys.get("kind")).lower() in _MEMORY_KINDS:
+        if str(keys.get("kind")).lower() in texts.MEMORY_KINDS:
             data["kind"] = keys.pop("kind").lower()
         dates = {}
         for field, names in {"created_at": ("created", "date"), "updated_at": ("modified", "updated")}.items():

@@ -1,6 +1,7 @@
 """A glossary or a list of facts in CSV, as spreadsheets save it."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,10 +31,10 @@ _HEADERS = {
     "kind": "kind",
 }
 _DELIMITERS = ",;\t|"
+_NO_VALUE = ("", "-", "–", "n/a", "#n/a", "na", "null", "none")
 _TITLE_ROWS = 30
 _SERIAL_DAY = re.compile(r"[1-6]\d{4}(?:[.,]\d+)?")
 _SERIAL_OF_1970 = 25_569
-_MEMORY_KINDS = ("fact", "preference", "decision", "note")
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,12 +159,12 @@ def _fact(where: str, row: Row, layout: _Layout, options: Options, day_first: bo
     for field in ("tags", "keywords"):
         fitted = texts.fitted(field, texts.tags_in(arguments.pop(field, None)))
         arguments, extra = given(arguments, **{field: fitted.pop(field, None)}), extra | fitted
-    if arguments.get("kind", "fact").lower() not in _MEMORY_KINDS:
+    if arguments.get("kind", "fact").lower() not in texts.MEMORY_KINDS:
         extra |= texts.properties({"kind": arguments.pop("kind")})
-    for field in {"valid_from", "valid_to"} & set(arguments):
-        arguments[field] = _date(arguments[field], day_first)
-    for field in {"importance", "confidence"} & set(arguments):
-        arguments[field] = _number(arguments[field])
+    for field in ("valid_from", "valid_to", "importance", "confidence"):
+        cell = unicodedata.normalize("NFKC", arguments.pop(field, ""))
+        if cell.lower() not in _NO_VALUE:
+            arguments[field] = _date(cell, day_first) if field.startswith("valid") else _number(cell)
     yield from texts.fact(where, {**given(project=options.project), **arguments}, extra)
 
 

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import get_args
 
 from engrain.interchange import items
 from engrain.interchange.items import Found
 from engrain.knowledge.documents import Document
-from engrain.knowledge.fields import given, listed
+from engrain.knowledge.fields import MemoryKind, given, listed
 from engrain.knowledge.memory import MAX_CONTENT, Memory
 from engrain.secrets import find_secret
 from engrain.store.record import Json
 from engrain.text import shorten
 
+MEMORY_KINDS = get_args(MemoryKind)
 MAX_TAGS = 10
 MAX_TITLE = 200
 _MAX_DOCUMENT = 100_000
