@@ -110,7 +110,7 @@ def measure(stores, turns, only):
         taken = ([], [])
         for turn in range(turns + 1):
             for (store, ids), timings in zip(stores, taken, strict=True):
-                store.update_node(node_id=ids["node"][-1], properties={"touched": f"{name} {turn}"})
+                store.update_node(node_id=ids["node"][-1 - turn], properties={"touched": name})
                 timings.append(milliseconds(store, *calls(ids, turn)[name]))
         small, large = (statistics.median(timings[1:]) for timings in taken)
         print(

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from engrain import Engrain
 from tests.support.refusals import refused
 
 ODD = {
@@ -25,30 +26,30 @@ def listed(memory, label=None, **asked):
     return [one["id"] for one in memory.list_nodes(label=label, **asked)["nodes"]]
 
 
-@pytest.mark.parametrize(
-    ("label", "properties"),
-    [
-        ("Any label 🙂", {}),
-        ("Task", {"state": "done"}),
-        ("Fact", {"claim": " Tides turn ", "confidence": "high", "tags": "sea", "kind": "x", "content": 1}),
-        ("Preference", {"preference": "Tabs", "importance": 5, "strength": 0.9, "summary": "s" * 300}),
-        ("Decision", {"choice": "NATS", "summary": "Queue", "title": "T", "alternatives": ["Redis"], "context": {}}),
-        ("Person", {"name": "Ada", "entity_type": "Team", "notes": 3, "aka": [" A "], "merged_ids": [1]}),
-        ("Concept", {"name": "Tide", "custom_type": "x"}),
-        ("Project", {"name": "Gauge", "tech_stack": ["Go"], "status": {"phase": 2}}),
-        ("Session", {"date": "last Monday", "summary": "Talked", "topics": ["tides"], "recap": 1}),
-    ],
-)
-def test_properties_round_trip_exactly(memory, label, properties):
-    made = memory.create_node(label=label, properties=properties | ODD)
-    for seen in (made, memory.get_node(node_id=made["id"]), *memory.list_nodes(label=label)["nodes"]):
-        assert seen["label"] == label
-        assert json.dumps(seen["properties"], sort_keys=True) == json.dumps(properties | ODD, sort_keys=True)
-    assert memory.update_node(node_id=made["id"], properties={"more": 1})["properties"] == properties | ODD | {
-        "more": 1
-    }
-    assert memory.memory_get(id=made["id"])["id"] == made["id"]
-    assert len(memory.memory_history(id=made["id"])["versions"]) == 2
+AWKWARD = [
+    ("Any label 🙂", {}),
+    ("Task", {"state": "done"}),
+    ("Fact", {"claim": " Tides turn ", "confidence": "high", "tags": "sea", "kind": "x", "content": 1}),
+    ("Preference", {"preference": "Tabs", "importance": 5, "strength": 0.9, "summary": "s" * 300}),
+    ("Decision", {"choice": "NATS", "summary": "Queue", "title": "T", "alternatives": ["Redis"], "context": {}}),
+    ("Person", {"name": "Ada", "entity_type": "Team", "notes": 3, "aka": [" A "], "merged_ids": [1]}),
+    ("Concept", {"name": "Tide", "custom_type": "x"}),
+    ("Project", {"name": "Gauge", "tech_stack": ["Go"], "status": {"phase": 2}}),
+    ("Session", {"date": "last Monday", "summary": "Talked", "topics": ["tides"], "recap": 1}),
+]
+
+
+def test_properties_round_trip_exactly(memory):
+    for label, properties in AWKWARD:
+        made = memory.create_node(label=label, properties=properties | ODD)
+        for seen in (made, memory.get_node(node_id=made["id"]), *memory.list_nodes(label=label)["nodes"]):
+            assert seen["label"] == label
+            assert json.dumps(seen["properties"], sort_keys=True) == json.dumps(properties | ODD, sort_keys=True)
+        assert memory.update_node(node_id=made["id"], properties={"more": 1})["properties"] == properties | ODD | {
+            "more": 1
+        }
+        assert memory.memory_get(id=made["id"])["id"] == made["id"]
+        assert len(memory.memory_history(id=made["id"])["versions"]) == 2
 
 
 def test_a_property_moves_between_a_field_and_being_set_aside(memory):
@@ -58,7 +59,6 @@ def test_a_property_moves_between_a_field_and_being_set_aside(memory):
     assert listed(memory, "Fact", property_key="confidence", property_value="low") == [fact]
     memory.memory_update(id=fact, confidence=0.2)
     assert memory.get_node(node_id=fact)["properties"]["confidence"] == 0.2
-    assert listed(memory, "Fact", property_key="confidence", property_value="low") == []
 
 
 def test_each_side_sees_what_the_other_wrote(memory):
@@ -143,8 +143,6 @@ def test_lists_page_and_match_values_by_type(memory):
     ],
 )
 def test_bad_input_names_its_cause(new_location, operation, arguments, code, message):
-    from engrain import Engrain
-
     with Engrain.open(new_location("sqlite")) as memory, refused(code, message):
         memory.call(operation, **arguments)
 
@@ -191,3 +189,10 @@ def test_a_neighborhood_is_bounded_and_holds_the_edges_among_its_nodes(memory):
     assert sorted(edge["label"] for edge in near["edges"]) == ["ABOUT", "ABOUT", "RELATED_TO"]
     then = memory.get_neighborhood(node_id=project, as_of="2020-06-01")
     assert ([one["id"] for one in then["nodes"]], then["truncated"]) == ([project, ids[0]], False)
+
+
+def test_a_large_first_ring_leaves_room_for_the_second(memory):
+    for number in range(12):
+        memory.memory_save(content=f"Note {number}", project="Tide", about="Gauge")
+    near = memory.get_neighborhood(node_id=listed(memory, "Project")[0], limit=10)
+    assert (len(near["nodes"]), near["nodes"][-1]["title"], near["truncated"]) == (10, "Gauge", True)

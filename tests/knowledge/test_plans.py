@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from engrain import EngrainError, times
+from engrain.cli.app import run
 from tests.support.refusals import refused
 
 RACER = """
@@ -59,7 +60,7 @@ def test_plans_and_tasks_make_only_the_moves_of_their_lifecycles(memory):
         made = memory.create_plan(title="", project_id=plan["project_id"], status=old)
         if allowed(memory.update_plan, plan_id=made["id"], status=new):
             moves.add(f"{old[:2]}>{new[:2]}")
-    assert moves == set("dr>dr dr>ac dr>ar ac>ac ac>co ac>ar co>co co>ac ar>ar ar>ac".split())
+    assert moves == set(["dr>dr", "dr>ac", "dr>ar", "ac>ac", "ac>co", "ac>ar", "co>co", "co>ac", "ar>ar", "ar>ac"])
 
     ways = {
         "todo": [],
@@ -273,8 +274,6 @@ def test_eight_racing_processes_have_one_winner_and_close_no_cycle(memory, plan,
 
 
 def test_the_task_command_takes_a_task_from_plan_to_done(memory, capsys):
-    from engrain.cli.app import run
-
     def task(*arguments):
         run(["task", *map(str, arguments)])
         return capsys.readouterr().out

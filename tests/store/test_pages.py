@@ -4,8 +4,9 @@ import random
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import event
 
-from engrain import times
+from engrain import Engrain, times
 from engrain.errors import Invalid
 from engrain.knowledge.graph.node import Node
 from engrain.knowledge.memory import Memory
@@ -116,10 +117,6 @@ def test_a_kept_count_follows_every_kind_of_change(runtime, monkeypatch):
 
 
 def test_pages_are_read_in_the_order_of_an_index(new_location):
-    from sqlalchemy import event
-
-    from engrain import Engrain
-
     with Engrain.open(new_location("sqlite")) as memory:
         project = memory.create_node(label="Project", properties={"name": "Tide"})["id"]
         memory.memory_save(content="Gauges drift", project="Tide", tags=["sea"])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal, NamedTuple, Self
 
-from sqlalchemy import BigInteger, ColumnElement, FromClause, Select, and_, bindparam, case, or_, select
+from sqlalchemy import BigInteger, ColumnElement, FromClause, Select, and_, bindparam, func, literal_column, select
 
 from engrain.store.caller import Caller, Scope
 from engrain.store.kinds import KINDS, Link
@@ -117,18 +117,14 @@ def _believed(span: FromClause, query: Query) -> ColumnElement[bool]:
 def _validity(query: Query) -> ColumnElement[bool]:
     if query.validity == "valid":
         return in_time(spans, query)
-    conditions = [_believed(spans, query)]
-    if query.validity == "nearest":
-        other, instant = _other_span.c, _valid_instant(query)
-        begun = case((other.valid_from <= instant, other.valid_from))
-        closer = found(
-            other.record_id == spans.c.record_id,
-            _believed(_other_span, query),
-            or_(begun > spans.c.valid_from, and_(other.valid_from < spans.c.valid_from, spans.c.valid_from > instant)),
-            source=_other_span,
-        )
-        conditions.append(row_by_row(~closer))
-    return and_(*conditions)
+    if query.validity == "any":
+        return _believed(spans, query)
+    other = _other_span.c
+    held = select(other.valid_from).where(other.record_id == records.c.id, _believed(_other_span, query))
+    held = held.correlate_except(_other_span).limit(literal_column("1"))
+    last_begun = held.where(other.valid_from <= _valid_instant(query)).order_by(other.valid_from.desc())
+    nearest = func.coalesce(last_begun.scalar_subquery(), held.order_by(other.valid_from).scalar_subquery())
+    return and_(_believed(spans, query), spans.c.valid_from == nearest)
 
 
 def _one_of(column: ColumnElement[Any], values: Any) -> ColumnElement[bool]:

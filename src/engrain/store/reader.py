@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, CursorResult, Executable, Row, func, select
+from sqlalchemy import ColumnElement, Connection, CursorResult, Executable, Row, bindparam, func, select
 
 from engrain import times
 from engrain.errors import NotFound
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 Direction = Literal["outgoing", "incoming", "both"]
 
 _READ_CLOCK = select(clock)
+_LIFETIME = select(func.min(spans.c.valid_from), func.max(spans.c.valid_to)).where(
+    spans.c.record_id == bindparam("id"), spans.c.tx_to == FOREVER
+)
 _IDS_PER_STATEMENT = 5000
 
 
@@ -197,8 +200,8 @@ class Reader:
 
     def lifetime(self, record: Record) -> tuple[int, int]:
         """From the start of a record's first version to the end of its last, as now believed."""
-        held = self.find(Query((record.kind,), ids=(record.id,), validity="any", deleted=True))
-        return min(one.valid_from for one in held), max(one.valid_to for one in held)
+        start, end = self.execute(_LIFETIME, id=record.id).one()
+        return start, end
 
     def ending(self, record: Record) -> Version | None:
         """The step that ended a record's validity, with its reason, unless the record was restored since."""

@@ -1,6 +1,6 @@
 """Following edges: traversals, and the neighbourhood that the dashboard draws."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Annotated
@@ -23,6 +23,7 @@ _MAX_DEPTH = 20
 _MAX_EDGES_FOLLOWED = 100_000
 _MAX_NODES_DRAWN = 1000
 _EDGES_DRAWN_PER_NODE = 10
+_SHARE_OF_A_RING = 0.85  # a large project would otherwise be drawn as a bare star
 Depth = Annotated[int, Field(ge=0), AfterValidator(lambda depth: min(depth, _MAX_DEPTH))]
 
 
@@ -36,25 +37,30 @@ class Walk:
     wanted: int
     """About how many nodes will be consumed."""
     oldest_first: bool = True
+    share: float = 1
+    """How much of the room that is left each ring may take, but for the last."""
     followed: int = 0
-
-    @property
-    def gave_up(self) -> bool:
-        return self.followed >= _MAX_EDGES_FOLLOWED
+    truncated: bool = False
+    """Some edges within reach were not followed."""
 
     def nodes(self, start_id: int, depth: int) -> Iterator[tuple[Record, list[int]]]:
-        valid_nodes = Query(as_of=self.edges.as_of, known_at=self.edges.known_at)
         paths, frontier = {start_id: [start_id]}, [start_id]
-        for _ in range(depth):
-            reached = []
-            for steps in self._steps(frontier):
-                nodes = self.db.by_id((far for _, far in steps if far not in paths), valid_nodes)
-                for near, far in steps:
-                    if far in nodes and far not in paths:
-                        paths[far] = [*paths[near], far]
-                        reached.append(far)
-                        yield nodes[far], paths[far]
-            frontier = reached
+        for distance in range(1, depth + 1):
+            room = None if self.share == 1 or distance == depth else self.share * (self.wanted - len(paths))
+            ring, frontier = self._ring(frontier, paths), []
+            for near, node in ring:
+                if room is not None and len(frontier) >= room:
+                    self.truncated = True
+                    break
+                paths[node.id] = [*paths[near], node.id]
+                frontier.append(node.id)
+                yield node, paths[node.id]
+
+    def _ring(self, frontier: list[int], seen: Container[int]) -> Iterator[tuple[int, Record]]:
+        valid_nodes = Query(as_of=self.edges.as_of, known_at=self.edges.known_at)
+        for steps in self._steps(frontier):
+            nodes = self.db.by_id((far for _, far in steps if far not in seen), valid_nodes)
+            yield from ((near, nodes[far]) for near, far in steps if far in nodes and far not in seen)
 
     def _steps(self, frontier: list[int]) -> Iterator[list[tuple[int, int]]]:
         """(near end, far end) of the frontier's edges, in growing pages: a hub costs only what is taken from it."""
@@ -62,7 +68,10 @@ class Walk:
         for outgoing, batch in ((side, batch) for side in sides for batch in batches(frontier)):
             query = replace(self.edges, sources=batch) if outgoing else replace(self.edges, targets=batch)
             offset, size = 0, self.wanted
-            while not self.gave_up:
+            while True:
+                if self.followed >= _MAX_EDGES_FOLLOWED:
+                    self.truncated = True
+                    return
                 page = self.db.find(query, limit=size, offset=offset, sort="ends", oldest_first=self.oldest_first)
                 self.followed += len(page)
                 yield [edge.ends if outgoing else (edge.ends[1], edge.ends[0]) for edge in page]
@@ -91,8 +100,8 @@ def traverse(
     """
     as_of = times.parse_optional(as_of_valid_time, "`as_of_valid_time`")
     known_at = times.parse_optional(as_of_transaction_time, "`as_of_transaction_time`")
-    edges = replace(edges_labelled(edge_label), as_of=as_of, known_at=known_at)
     with ctx.read() as db:
+        edges = replace(edges_labelled(edge_label), as_of=db.now if as_of is None else as_of, known_at=known_at)
         start = db.get(start_node_id, deleted=(as_of, known_at) != (None, None))
         walk = Walk(db, edges, direction, offset + limit + 1)
         found = list(islice(walk.nodes(start.id, depth), offset, walk.wanted))
@@ -100,11 +109,10 @@ def traverse(
             {"node": views.shown(db, node), "path": path, "depth": len(path) - 1} for node, path in found[:limit]
         ]
     reply = {"results": results, **paged(len(found), limit, offset)}
-    if walk.gave_up:
+    if walk.truncated:
         reply = {name: value for name, value in reply.items() if name != "total_matching"} | {"truncated": True}
     if (as_of, known_at) != (None, None):
-        valid = as_of_valid_time or as_of_transaction_time
-        reply |= views.echoed(as_of_valid_time=valid, as_of_transaction_time=as_of_transaction_time)
+        reply |= views.echoed(as_of_valid_time=as_of_valid_time, as_of_transaction_time=as_of_transaction_time)
     return reply
 
 
@@ -129,7 +137,7 @@ def get_neighborhood(
         centre = db.first(Query(ids=(node_id,), as_of=valid, known_at=known)) if dated else db.get(node_id)
         if centre is None:
             raise NotFound(f"No record with id {node_id} was valid at that time. Its history shows when one was.")
-        walk = Walk(db, edges, "both", limit, oldest_first=False)
+        walk = Walk(db, edges, "both", limit, oldest_first=False, share=_SHARE_OF_A_RING)
         found = [(centre, [centre.id]), *islice(walk.nodes(centre.id, depth), limit)]
         ids, most_edges = tuple(node.id for node, _ in found[:limit]), limit * _EDGES_DRAWN_PER_NODE
         among = db.find(replace(edges, sources=ids, targets=ids), limit=most_edges + 1, sort="ends")
@@ -139,7 +147,7 @@ def get_neighborhood(
             {"id": edge.id, "source": edge.source_id, "target": edge.target_id, "label": edge.label}
             for edge in among[:most_edges]
         ],
-        "truncated": len(found) > limit or len(among) > most_edges or walk.gave_up,
+        "truncated": len(found) > limit or len(among) > most_edges or walk.truncated,
     }
 
 
