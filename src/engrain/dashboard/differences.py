@@ -23,7 +23,7 @@ def difference(old: str, new: str) -> Markup:
     """The new text with `<del>` and `<ins>` marks. Long unchanged stretches are shortened."""
     shown = []
     for old_lines, new_lines in _compare(old.splitlines(keepends=True), new.splitlines(keepends=True)):
-        words = [re.findall(r"\s+|\S+", text) for text in (old_lines, new_lines)]
+        words = [re.findall(r"\s+|\w+|.", text) for text in (old_lines, new_lines)]
         for gone, added in [(old_lines, new_lines)] if old_lines == new_lines else _compare(*words):
             if gone == added:
                 shown.append(escape(_shortened(gone, 2 * _CONTEXT)))

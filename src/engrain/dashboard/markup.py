@@ -8,9 +8,10 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from engrain import words
+
 _LINK_SCHEMES = ("", "http", "https", "mailto")
 _WIKI_LINK = re.compile(r"(?:\./)?([\w.-]+)\.md(?:#.*)?")
-_MARKED_WORDS = 12
 
 
 class _Markdown(MarkdownIt):
@@ -56,15 +57,18 @@ def markdown(text: str, repository: str | None = None) -> Markup:
 
 def plain(text: str) -> str:
     """Markdown as one line without its marks, for a row of a list."""
-    words = []
-    for block in _MARKDOWN.parse(text):
-        parts = block.children or [block]
-        words += "".join(" " if part.type.endswith("break") else part.content for part in parts).split()
-    return " ".join(words)
+    blocks = (
+        "".join(" " if part.type.endswith("break") else part.content for part in block.children or [block])
+        for block in _MARKDOWN.parse(text)
+    )
+    return " ".join(" ".join(blocks).split())
 
 
 def marked(text: str, query: str) -> Markup:
-    """The text, with the query's words highlighted where a word starts with them."""
-    words = sorted(set(re.findall(r"\w{3,}", query)[:_MARKED_WORDS]), key=len, reverse=True)
-    parts = re.split(rf"\b({'|'.join(words)})", text, flags=re.IGNORECASE) if words else [text]
-    return Markup().join(Markup("<mark>{}</mark>").format(part) if i % 2 else part for i, part in enumerate(parts))
+    """The text, with the query's words highlighted in any of their forms."""
+    wanted = set(words.telling_terms(query))
+    parts = re.split(r"(\w+)", text) if wanted else [text]
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(part) if position % 2 and wanted & set(words.terms(part)) else part
+        for position, part in enumerate(parts)
+    )

@@ -1,5 +1,6 @@
 """A project's decision log and its wiki."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import get_args
 
@@ -17,18 +18,14 @@ from engrain.store.record import Json
 def log(visit: Visit) -> Response:
     found = visit.call("entry_list", kind=visit.asked("kind") or None, include_superseded=True, **_paging(visit))
     entries = sorted(found["entries"], key=lambda entry: entry["date"], reverse=True)
-    found["entries"] = [entry | _succession(visit, entry) for entry in entries]
+    found["entries"] = [entry | {"replaces": list(_replaced_by(visit, entry))} for entry in entries]
     return visit.render("decisions.html", found=found, kinds=get_args(EntryKind), projects=finding.projects(visit))
 
 
-def _succession(visit: Visit, entry: Json) -> Json:
-    """The entries that this one replaced, and the one that replaced it."""
-    project, replaces = entry["repository"], []
+def _replaced_by(visit: Visit, entry: Json) -> Iterator[Json]:
     for slug in entry.get("supersedes", ()):
         with suppress(NotFound):  # it was erased, or has not reached this store
-            replaces.append(visit.call("entry_get", slug=slug, project=project))
-    whole = visit.call("entry_get", slug=entry["slug"], project=project) if entry.get("superseded") else {}
-    return {"replaces": replaces, "superseded_by": whole.get("superseded_by")}
+            yield visit.call("entry_get", slug=slug, project=entry["repository"])
 
 
 @page("/decisions/wiki")

@@ -46,28 +46,33 @@ def _newest_memory(visit: Visit) -> int | None:
 
 
 def picture(nodes: list[Json], edges: list[Json]) -> Json:
-    """Nodes with their places, best connected first, the lines between them, and the box that holds them all."""
+    """Nodes with their places, landmarks first, the lines between them, and the box that holds them all."""
+    centre = nodes[0]["id"] if nodes else None
     index = {node["id"]: position for position, node in enumerate(nodes)}
     pairs = {frozenset((edge["source"], edge["target"])): edge for edge in edges if edge["source"] != edge["target"]}
     degree = Counter(end for pair in pairs for end in pair)
     places = layout.place(len(nodes), [(index[edge["source"]], index[edge["target"]]) for edge in pairs.values()])
     placed = {
         node["id"]: node
-        | {"x": x, "y": y, "radius": round(min(4.5 + 1.3 * sqrt(degree[node["id"]]), 13), 1)}
-        | {"short": shorten(node["title"] or node["label"], 28), "major": degree[node["id"]] >= 8}
+        | {"x": x, "y": y, "radius": round(min(4 + 1.5 * sqrt(degree[node["id"]]), 14), 1)}
+        | {"short": shorten(node["title"] or node["label"], 28), "major": _is_landmark(node, degree[node["id"]])}
         for node, (x, y) in zip(nodes, places, strict=True)
     }
     lines = [
         {"source": placed[edge["source"]], "target": placed[edge["target"]], "label": edge["label"]}
-        | {"spoke": max(degree[end] for end in pair) > _HUB_LINKS}
+        | {"spoke": centre in pair and degree[centre] > _HUB_LINKS}
         for pair, edge in pairs.items()
     ]
     box = [_span([place[axis] for place in places] or [0], _MARGIN[axis], _SMALLEST_VIEW[axis]) for axis in (0, 1)]
     return {
-        "nodes": sorted(placed.values(), key=lambda node: (node["depth"] > 0, -degree[node["id"]])),
+        "nodes": sorted(placed.values(), key=lambda node: (node["depth"] > 0, not node["major"], -degree[node["id"]])),
         "lines": lines,
         "view_box": f"{box[0][0]} {box[1][0]} {box[0][1]} {box[1][1]}",
     }
+
+
+def _is_landmark(node: Json, links: int) -> bool:
+    return bool(node["depth"] == 0 or links >= (3 if node["kind"] in ("entity", "project", "plan") else 12))
 
 
 def _span(values: list[float], margin: int, smallest: int) -> tuple[int, int]:

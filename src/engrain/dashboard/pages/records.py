@@ -1,5 +1,7 @@
 """One record of any kind: what it says, where it came from, its links and its history."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 
 from starlette.responses import Response
@@ -10,8 +12,9 @@ from engrain.dashboard.differences import changed_fields
 from engrain.dashboard.routing import action, page
 from engrain.dashboard.shelves import LIBRARY, SHELF_OF_KIND
 from engrain.dashboard.visit import Visit
-from engrain.errors import Forbidden
+from engrain.errors import Forbidden, NotFound
 from engrain.knowledge.planning.kinds import TASK_MOVES
+from engrain.store.labels import SUPERSEDES
 from engrain.store.record import Json
 
 _LINKS_SHOWN = 30
@@ -24,7 +27,7 @@ _SHOWN_ELSEWHERE = {
     *("content", "description", "code", "why", "goal", "notes", "name", "filename", "rejected", "anchors", "files"),
     *("about", "projects", "project_id", "project_ids", "session", "links", "supersedes", "superseded_by"),
     *("expired", "obsolete_reason", "stale", "cut", "read_on", "notice", "size_bytes", "date", "context", "summary"),
-    *("state", "criteria", "dependency_ids", "plan_id", "task_version"),
+    *("state", "criteria", "dependency_ids", "plan_id", "task_version", "blocked", "lease_expires_at"),
 }
 
 
@@ -33,7 +36,6 @@ def show(visit: Visit, id: str) -> Response:
     as_of = visit.as_of
     record = visit.call("memory_get", id=id, as_of=as_of) if as_of else finding.whole(visit, id)
     hidden = _ABOUT_THE_VERSION | _BOOKKEEPING | _SHOWN_ELSEWHERE
-    successor = record.get("superseded_by")
     return visit.render(
         "record.html",
         record=record,
@@ -41,13 +43,21 @@ def show(visit: Visit, id: str) -> Response:
         properties={
             name: value for name, value in record.items() if name not in hidden and value not in (None, "", [], {})
         },
-        successor=successor and visit.call("memory_get", id=successor),
+        successor=next(_readable(visit, [record.get("superseded_by")]), None),
+        replaced=list(_readable(visit, record.get("supersedes", [])[:_VERSIONS_SHOWN])),
         removals=_removals(visit, record),
         moves=TASK_MOVES.get(record["state"], ()) if record["record_kind"] == "task" else (),
         folders=finding.folders(visit) if record["scope"] == "personal" and visit.can("share") else [],
         **_links(visit, record),
         **_history(visit, record),
     )
+
+
+def _readable(visit: Visit, ids: list[object]) -> Iterator[Json]:
+    for id in ids:
+        if isinstance(id, int):
+            with suppress(NotFound):
+                yield visit.call("memory_get", id=id)
 
 
 def _links(visit: Visit, record: Json) -> Json:
@@ -59,7 +69,7 @@ def _links(visit: Visit, record: Json) -> Json:
         nodes[edge[far]] | {"label": edge["label"], "incoming": far == "source"}
         for own, far in (("source", "target"), ("target", "source"))
         for edge in near["edges"]
-        if edge[own] == record["id"] and nodes[edge[far]]["kind"] != "criterion"
+        if edge[own] == record["id"] and nodes[edge[far]]["kind"] != "criterion" and edge["label"] != SUPERSEDES
     ]
     return {"links": links[: 2 * _LINKS_SHOWN], "more_links": near["truncated"]}
 

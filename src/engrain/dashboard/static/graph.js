@@ -14,23 +14,21 @@ const nodes = [...svg.querySelectorAll("a")].map((link) => ({
 }));
 let highlighted = null;
 
-// Nodes come best connected first. Each gets its label if that covers no earlier one, so zooming in shows more.
+// Each node gets its label if that covers nothing, so zooming in shows more of them.
+// Landmarks come first. Their labels, and those of highlighted nodes, may cover other nodes.
 function placeLabels() {
-  const unit = 1 / svg.getScreenCTM().a;
-  figure.style.setProperty("--unit", unit);
-  const taken = [];
-  const boxes = (highlighted ?? nodes).map(({ label }) => [label, label.getBBox()]);
-  const gap = (highlighted ? 2 : 7) * unit;
-  const shown = new Set();
-  for (const [label, box] of boxes) {
-    const covers = (other) =>
-      box.x < other.x + other.width + gap && other.x < box.x + box.width + gap &&
-      box.y < other.y + other.height + gap && other.y < box.y + box.height + gap;
-    if (taken.some(covers)) continue;
-    taken.push(box);
-    shown.add(label);
+  figure.style.setProperty("--unit", 1 / svg.getScreenCTM().a);
+  const overlap = (a, b, gap) =>
+    a.left < b.right + gap && b.left < a.right + gap && a.top < b.bottom + gap && b.top < a.bottom + gap;
+  const dots = nodes.map(({ link }) => link.getBoundingClientRect());
+  const shown = new Map();
+  for (const node of highlighted ?? nodes) {
+    const box = node.label.getBoundingClientRect();
+    const mayCover = highlighted || node.label.matches(".major");
+    if (!mayCover && dots.some((dot, at) => nodes[at] !== node && overlap(box, dot, -2))) continue;
+    if (![...shown.values()].some((other) => overlap(box, other, 2))) shown.set(node, box);
   }
-  for (const { label } of nodes) label.classList.toggle("crowded", !shown.has(label));
+  for (const node of nodes) node.label.classList.toggle("crowded", !shown.has(node));
 }
 
 function highlight(chosen, edges = []) {
