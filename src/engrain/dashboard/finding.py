@@ -1,9 +1,10 @@
 """The look-ups that several pages make."""
 
-from engrain.dashboard.shelves import SHELF_OF_KIND
+from engrain.dashboard.shelves import LIBRARY
 from engrain.dashboard.visit import PAGE_SIZE, Visit
 from engrain.store.record import Json
 
+_GETTERS = {"entry": "entry_get", "page": "page_get", "task": "get_task"} | {shelf.kind: shelf.get for shelf in LIBRARY}
 _MOST_HITS = 100
 _WHOLE_PAGE = 10**6
 """A token budget that never cuts a page short."""
@@ -42,18 +43,19 @@ def folders(visit: Visit) -> list[Json]:
 def whole(visit: Visit, id: str) -> Json:
     """A record with its kind's own fields, and with the long texts that `memory_get` cuts short."""
     record: Json = visit.call("memory_get", id=id)
-    kind, place = record["record_kind"], {"project": record.get("repository")}
+    kind = record["record_kind"]
+    getter = _GETTERS.get(kind)
+    if getter is None or not visit.can(getter):
+        return record
     if kind == "entry":
-        entry = visit.call("entry_get", slug=record["slug"], **place)
+        entry = visit.call(getter, slug=record["slug"], project=record["repository"])
         own = {name: entry.get(name) for name in ("why", "anchors", "stale")}
     elif kind == "page":
-        page = visit.call("page_get", name=record["name"], **place)
+        page = visit.call(getter, name=record["name"], project=record["repository"])
         own = {"content": page["content"], "anchors": page["covers"], "stale": page.get("stale")}
     elif kind == "task":
-        own = visit.call("get_task", task_id=id)
-        own["task_version"] = own.pop("version")
-    elif kind in SHELF_OF_KIND and kind != "memory":
-        own = visit.call(SHELF_OF_KIND[kind].get, id=id, **({"include_data": False} if kind == "file" else {}))
+        own = visit.call(getter, task_id=id)
+        own["task_version"] = own["version"]
     else:
-        return record
+        own = visit.call(getter, id=id, **({"include_data": False} if kind == "file" else {}))
     return record | own | {"cut": None, "version": record["version"]}

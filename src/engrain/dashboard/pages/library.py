@@ -80,7 +80,9 @@ def _on_shelf(visit: Visit, id: str) -> tuple[Shelf, Json]:
     record = finding.whole(visit, id)
     if record["record_kind"] not in SHELF_OF_KIND:
         raise NotFound("This kind of record is not edited or downloaded here. Use an agent or the command line.")
-    return SHELF_OF_KIND[record["record_kind"]], record
+    shelf = SHELF_OF_KIND[record["record_kind"]]
+    visit.need(shelf.get)  # without it, long texts are cut short
+    return shelf, record
 
 
 def _form(visit: Visit, shelf: Shelf, operation: str, values: Json, **more: object) -> Response:
