@@ -202,3 +202,12 @@ def test_agents_that_log_at_once_lose_nothing(stored):
         written = list(pool.map(lambda number: stored.log(f"Entry {number}"), range(8)))
     assert set(slugs(stored.api.entry_list())) == set(written)
     assert all(slug in stored.read(".engrain/cache/log.md") for slug in written)
+
+
+def test_a_push_cannot_plant_what_breaks_a_pull_or_belongs_to_another_repository(memory):
+    good = new_item(title="T", why="W") | {"target": 5, "repository": "other", "extra": {"slug": "x"}}
+    bad = [{}, good | {"slug": "../x"}, good | {"anchors": [{"path": "a", "start": 3}]}, {"name": 1}]
+    results = memory.mirror_push(repository="shop", items=[*bad, good])["results"]
+    assert [result["status"] for result in results] == ["refused"] * 4 + ["saved"]
+    [item] = memory.mirror_pull(repository="shop")["items"]
+    assert formats.parse_log(formats.render_log(item), "y")["slug"] == good["slug"]

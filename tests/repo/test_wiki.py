@@ -123,3 +123,12 @@ def test_the_baseline_survives_a_squash(repo):
     squashed = repo.commit("Squashed")
     repo.git("branch", "-D", "work")
     assert repo.clone().api.wiki_refresh()["baseline"] == squashed
+
+
+def test_a_promoted_lesson_follows_its_file_through_renames(repo):
+    repo.api.promote(slug=repo.log(anchors=["src/pool.py"]))
+    repo.commit()
+    repo.git("mv", "src/pool.py", "src/links.py")
+    repo.commit()
+    repo.git("mv", "src/links.py", "links.py")
+    assert repo.stale() == []

@@ -77,12 +77,12 @@ def render_log(item: Item) -> str:
         parts += ["## Why", _escape(item["why"], f"{_REJECTED}|{_CONFLICT}")]
     if item["rejected"]:
         parts += ["## Rejected alternatives", "\n".join(map(_render_rejected, item["rejected"]))]
-    return frontmatter.join(head | item["extra"], "\n\n".join(parts))
+    return frontmatter.join(head | item["extra"] | head, "\n\n".join(parts))
 
 
 def render_page(item: Item) -> str:
     head: Item = {"page": item["name"], "covers": [anchors.render(anchor) for anchor in item["anchors"]]}
-    return frontmatter.join(head | item["extra"], f"# {item['title']}\n\n{_escape(item['content'], _CONFLICT)}")
+    return frontmatter.join(head | item["extra"] | head, f"# {item['title']}\n\n{_escape(item['content'], _CONFLICT)}")
 
 
 def parse_log(text: str, stem: str) -> Item:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, ConfigDict, Field, field_validator
 from typing_extensions import TypedDict
 
 from engrain import times
@@ -39,10 +39,17 @@ class Rejected(TypedDict):
     reason: Annotated[str, Field(max_length=10_000)]
 
 
-Anchors = Annotated[list[Anchor], Field(max_length=MAX_ANCHORS)]
+def _runs_upwards(anchor: Anchor) -> Anchor:
+    if ("start" in anchor) != ("end" in anchor) or anchor.get("start", 1) > anchor.get("end", 1):
+        raise ValueError("a range needs a `start` and an `end` that is not before it")
+    return anchor
+
+
+Anchors = Annotated[list[Annotated[Anchor, AfterValidator(_runs_upwards)]], Field(max_length=MAX_ANCHORS)]
 
 
 class InRepository(Kind):
+    model_config = ConfigDict(extra="forbid")  # every field has its place in the file
     guarded = ("*", ABOUT, SUPERSEDES)
 
     repository: ProjectKey
@@ -71,6 +78,8 @@ class Logged(InRepository):
     slug: Slug
     author: Short = ""
     commit: Annotated[str, Field(pattern=f"^({COMMIT})?$")] = ""
+    commit_stamp: Short = ""
+    """Recognises `commit` again after a rebase."""
     checksum: Short = ""
 
 
@@ -83,8 +92,6 @@ class Entry(Logged):
     why: Annotated[str, Field(max_length=MAX_WHY)]
     rejected: Annotated[list[Rejected], Field(max_length=50)] = []
     supersedes: Annotated[list[Slug], Field(max_length=50)] = []
-    commit_stamp: Short = ""
-    """Recognises `commit` again after a rebase."""
     status: Short = ""
     """Of an imported decision record, as is `source`."""
     source: Short = ""
@@ -112,6 +119,7 @@ class Confirmation(Logged):
     internal = True
 
     target: Annotated[str, Field(min_length=1, max_length=200)]
+    why: Annotated[str, Field(max_length=MAX_WHY)] = ""
 
 
 class Page(InRepository):

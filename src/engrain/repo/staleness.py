@@ -36,7 +36,8 @@ def changes(checkout: Checkout, item: Json) -> list[Json]:
 
 
 def _vouchers(checkout: Checkout, item: Json) -> list[Json]:
-    return [item] if "id" in item else [item, *checkout.contents().confirmations.get(_target(item), ())]
+    confirmations = () if "id" in item else checkout.contents().confirmations.get(_target(item), ())
+    return [item, *(one for one in confirmations if not one["cached"])]  # as a clone, and so CI, would see it
 
 
 def _target(item: Json) -> str:

@@ -46,8 +46,9 @@ def item_of(record: Record) -> Json:
 
 
 def data_of(repository: str, item: Json) -> Json:
-    kept = {name: value for name, value in item.items() if name not in ("path", "cached")}
-    return {"repository": repository, **{name: value for name, value in kept.items() if value or name == "why"}}
+    declared = kind_of(item).model_fields
+    kept = {name: value for name, value in item.items() if name in declared and (value or name == "why")}
+    return kept | {"repository": repository}
 
 
 def kind_of(item: Json) -> type[InRepository]:

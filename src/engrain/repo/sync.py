@@ -37,6 +37,7 @@ def sync(dispatcher: Dispatcher, check: bool = False, adopt: bool = False) -> Js
             checkout.degraded = f"Compared with the store as it was at the last sync. {error.message}"
         return _report(checkout, replica, [])
     synced = syncing.refresh(checkout, embed=True)
+    syncing.send(checkout, [], embed=False)  # a repository is a project even before its first entry
     if checkout.git.on_main_branch:
         _report_stale(checkout)
     done: Json = {"pulled": synced.pulled, "taken_in": synced.pushed["saved"]}

@@ -74,7 +74,7 @@ def refresh(checkout: Checkout, *, embed: bool = False, push: bool = True, submi
     """`submitted` names an item that the caller has just sent for review."""
     with _locked(checkout):
         # Taken before the files are read, so that a file which arrives meanwhile is noticed next time.
-        state = _looks(checkout) if push else {}
+        state = _looks(checkout) if push else read_state(checkout.folder)
         checkout.contents(again=True)
         replica = Replica.load(checkout)
         synced = Synced(replica.pull(checkout))
@@ -83,6 +83,7 @@ def refresh(checkout: Checkout, *, embed: bool = False, push: bool = True, submi
             replica.pull(checkout)
         replica.save(checkout)
         state |= {"cursor": replica.cursor, "store": known_checkouts.store_name(checkout.dispatcher)}
+        state.pop("error", None)
         checkout.folder.write(STATE, json.dumps(state | {"synced_at": times.iso(times.wall_clock())}))
     known_checkouts.remember(checkout.dispatcher, checkout.folder)
     for listener in _AFTER_REFRESH:
@@ -133,7 +134,7 @@ def _push(checkout: Checkout, replica: Replica, synced: Synced, embed: bool) -> 
     items = [item for item in unshared(checkout, replica) if item["slug"] not in replica.submitted]
     pages = (page for page in checkout.contents().pages.values() if not page["cached"])
     items += filter(None, [page_sync.to_share(checkout, replica, page) for page in pages])
-    if not items and replica.cursor:
+    if not items:
         return False
     for item, result in zip(items, send(checkout, items, embed=embed), strict=True):
         synced.pushed[result["status"]] += 1
@@ -143,7 +144,7 @@ def _push(checkout: Checkout, replica: Replica, synced: Synced, embed: bool) -> 
             replica.submitted.add(item.get("slug") or formats.checksum(item))
         elif result["status"] == "saved" and "name" in item:
             replica.seen[item["name"]] = formats.checksum(item)
-    return bool(items)
+    return True
 
 
 def _apply_erasures(checkout: Checkout, replica: Replica) -> bool:

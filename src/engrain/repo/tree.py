@@ -18,6 +18,7 @@ from engrain.store.record import Json
 
 MAX_SOURCE_BYTES = 4 * 2**20
 MAX_FILES_SEARCHED = 5000
+_RENAMES_FOLLOWED = 10
 _SYMLINK_MODE = "120000"
 
 
@@ -83,8 +84,7 @@ class Tree:
         """`commit` is where the checkout stood when the anchor was made, if that is known."""
         if now := self.in_place(anchor) or self._elsewhere(anchor, commit):
             return Fate("same", now)
-        renamed = {change.old_path: change.path for change in self._changes_since(commit) or ()}
-        path = anchor["path"] if self.exists(anchor["path"]) else renamed.get(anchor["path"])
+        path = self._present_name(anchor["path"])
         if path is None:
             return Fate("gone", None)
         return Fate("changed" if anchor.get("fingerprint") else "same", {"path": path})
@@ -97,6 +97,22 @@ class Tree:
             if now and (lines := old.find(anchor["fingerprint"], _lines(anchor))):
                 return _carried(lines, old, now)
         return _lines(anchor)
+
+    def _present_name(self, path: str) -> str | None:
+        """Follows a file through its renames, one at a time, so that edits in between do not lose it."""
+        for _ in range(_RENAMES_FOLLOWED):
+            if self.exists(path):
+                return path
+            last = self.git.log("--max-count=1", "--", path)
+            if not last:
+                break
+            if self.git.show("HEAD", path) is None:
+                changes = self.git.changes(f"{last[0].sha}^", last[0].sha)
+            else:
+                changes = self._changes_since("HEAD") or []
+            if not (path := next((change.path for change in changes if change.old_path == path), "")):
+                break
+        return None
 
     def _elsewhere(self, anchor: Json, commit: str) -> Json | None:
         fingerprint, origin = anchor.get("fingerprint", ""), PurePosixPath(anchor["path"])

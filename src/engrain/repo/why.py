@@ -20,10 +20,11 @@ from engrain.store.record import Json
 
 MAX_ENTRIES = 20
 MAX_COMMITS = 2000
+_CONTEXT_LINES = 20
 _BULK_IMPORT = 10  # a commit that adds more entries than this brings a log in, and is not explained by each
 # A squash merge indents or bullets the messages that it joins, so a trailer is looked for on every line.
 _TRAILER = re.compile(r"^[ \t*>-]*engrain[ \t]*:(.+)$", re.IGNORECASE | re.MULTILINE)
-_BLAMED = re.compile(r"^([0-9a-f]{40,64}) (\d+) \d+ (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
+_BLAMED = re.compile(r"^([0-9a-f]{40,64}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
 _SHALLOW = "This clone is shallow, so older commits could not be followed. `git fetch --unshallow` brings them."
 
 
@@ -120,13 +121,18 @@ class Trail:
 
     def _blame(self) -> dict[str, tuple[str, str]]:
         """The commits that put the lines here, and those that first wrote them, each with the lines as it had them."""
-        limit = ("-L", f"{self.lines[0]},{self.lines[1]}") if self.lines else ()
-        found: dict[str, tuple[str, str]] = {}
-        for moves in ((), ("-M15", "-C20", "-C20")) if self.tree.source(self.path) else ():
-            output = self.git.text("blame", "--incremental", "-w", "--no-textconv", *moves, *limit, "--", self.path)
-            for sha, start, count, path in _BLAMED.findall(output):
-                if sha.strip("0"):
-                    found[sha] = (f"{start},+{count}", path)
+        source, found = self.tree.source(self.path), dict[str, tuple[str, str]]()
+        if source is None:
+            return found
+        first, last = self.lines or (1, len(source.lines))
+        # Git recognises a move by how much text it takes along, so it is shown the neighbouring lines too.
+        around = f"-L{max(first - _CONTEXT_LINES, 1)},{min(last + _CONTEXT_LINES, len(source.lines))}"
+        for moves in ((), ("-M", "-C20")):
+            output = self.git.text("blame", "--incremental", "-w", "--no-textconv", *moves, around, "--", self.path)
+            for sha, then, now, count, path in _BLAMED.findall(output):
+                start, end = max(first, int(now)), min(last, int(now) + int(count) - 1)
+                if start <= end and sha.strip("0"):
+                    found[sha] = (f"{start - int(now) + int(then)},+{end - start + 1}", path)
         return found
 
     def _before(self, blamed: dict[str, tuple[str, str]]) -> list[Commit]:
