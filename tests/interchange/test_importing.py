@@ -7,10 +7,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from engrain.interchange import destination, formats, importing
+from engrain.interchange.bulk import BulkSaver
 from engrain.interchange.importing import Report
 from engrain.interchange.items import LeftOut, Options
+from engrain.store.database import Database
+from engrain.upkeep.indexes import find_damage
 from tests.support.embedding_endpoint import embedding_endpoint
 from tests.support.importing import (
     bring_in,
@@ -105,7 +110,7 @@ def test_a_killed_import_is_finished_by_a_second_run_and_ends_embedded(cli, monk
         monkeypatch.setenv("ENGRAIN_EMBEDDING_MODEL", "words")
         monkeypatch.setenv("ENGRAIN_EMBEDDING_URL", endpoint.url)
         report = json.loads(cli("import", "in.jsonl", "--json").stdout)
-    assert report["duplicate"] >= 100 and report["created"] + report["duplicate"] == 600
+    assert report["duplicate"] >= 200 and report["created"] + report["duplicate"] == 600
     assert count("records") == count("vectors") == 600
     assert sum(text.startswith("Note number") for text in endpoint.texts) == 600
 
@@ -132,3 +137,32 @@ def test_imported_items_obey_access_and_cannot_forge_log_entries(runtime):
     reasons = [result["why"] for result in reader.import_items(items=items)["results"]]
     assert ["access level" in reasons[0], "engrain sync" in reasons[1], "bytes" in reasons[2]] == [True] * 3
     assert reader.finds() == []
+
+
+line = st.fixed_dictionaries(
+    {"content": st.sampled_from(["a", "b", "c", "d", "e", ""])},
+    optional={
+        "key": st.sampled_from(["k", "l", "m"]),
+        "scope": st.just("organization"),
+        "project": st.sampled_from(["api", "API", "web"]),
+        "about": st.sampled_from(["Ada", [str(number) for number in range(21)]]),
+        "valid_to": st.just("2020-01-01"),
+    },
+)
+
+
+@settings(max_examples=10)
+@given(lines=st.lists(line, min_size=10, max_size=25))
+def test_saving_in_bulk_gives_what_saving_one_by_one_does(new_location, monkeypatch, lines):
+    def outcome():
+        location = new_location("sqlite")
+        report = bring_in(write_lines("in.jsonl", lines), into=location)
+        with closing(Database(location)) as database:
+            assert find_damage(database) == []
+        links = [(one["source"]["kind"], one["target"]["name"]) for one in exported(location) if "source" in one]
+        return report, stored("memory", location), links
+
+    in_bulk = outcome()
+    with monkeypatch.context() as patch:
+        patch.setattr(BulkSaver, "try_save", lambda self, new: False)
+        assert outcome() == in_bulk

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from engrain.catalogue.context import Context, Runtime
@@ -13,7 +14,7 @@ from engrain.interchange.importing import Report, run_import
 from engrain.interchange.items import Options
 from engrain.interchange.readers import export
 from engrain.interchange.restoring import Restorer, begin_restore
-from engrain.interchange.writing import import_items, write_each
+from engrain.interchange.writing import attempted, batch, import_items
 from engrain.mirror.folder import LOG, find
 from engrain.mirror.formats import render_log
 from engrain.settings import NO_MODEL
@@ -61,7 +62,9 @@ def _restore(ctx: Context, path: Path, report: Report) -> None:
         report.remarks.append("The store held other records, so these have new ids. Their keys and times are kept.")
 
     def send(bodies: list[Json]) -> Json:
-        return write_each(ctx, bodies, lambda tx, body: Restorer(tx, keep_ids).write(body))
+        with batch(ctx) as tx:
+            restorer = Restorer(tx, keep_ids)
+            return {"results": [attempted(tx, partial(restorer.write, body)) for body in bodies]}
 
     run_import(export.read_lines(path), send, report)
 

@@ -10,7 +10,7 @@ from engrain.interchange.items import Found, Item, LeftOut, Remark
 from engrain.store.record import Json
 
 MAX_LISTED = 1000
-_BATCH_ITEMS = 100
+_BATCH_ITEMS = 200
 _BATCH_BYTES = 500_000
 
 Send = Callable[[list[Json]], Json]

@@ -10,8 +10,8 @@ from sqlalchemy import Row, Table, func, select, update
 from engrain import times
 from engrain.errors import Conflict, Invalid, NotFound, Precondition
 from engrain.interchange.export_format import FolderLine, Header, LinkEnd, RecordLine
+from engrain.interchange.records import check_files
 from engrain.interchange.restoring_folders import folder_for, restore_folder
-from engrain.interchange.writing import check_files
 from engrain.knowledge.binary import Binary
 from engrain.knowledge.named import Named, is_implied
 from engrain.search.context import NAME_FACET

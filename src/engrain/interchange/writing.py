@@ -1,38 +1,28 @@
 """The store's side of an import: items go through the gate, each by itself, and a repeat changes nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
-from sqlalchemy import select
 
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import OPERATIONS, operation
-from engrain.errors import EngrainError, Invalid, NotFound
+from engrain.errors import EngrainError
+from engrain.interchange.bulk import BulkSaver
 from engrain.interchange.entries import write_entry
-from engrain.interchange.items import digest
-from engrain.interchange.shapes import EntryItem, LinkItem, RecordItem, Ref
-from engrain.knowledge.binary import Binary
-from engrain.knowledge.fields import given
-from engrain.knowledge.files import File
+from engrain.interchange.records import write_link, write_record
+from engrain.interchange.shapes import EntryItem, LinkItem, RecordItem
 from engrain.knowledge.memory import Memory
-from engrain.knowledge.memory_save import Outcome, draft, memory_save, names_given, save
-from engrain.knowledge.named import Named, attach, existing_for, find_or_make, is_implied
-from engrain.knowledge.skills.skill import Skill
+from engrain.knowledge.memory_save import Draft, draft, memory_save, save
 from engrain.store import gate
 from engrain.store.caller import Scope
-from engrain.store.kinds import KINDS, Kind, Link
-from engrain.store.labels import RELATED_TO
-from engrain.store.query import Query
-from engrain.store.record import Json, Record
-from engrain.store.tables import blobs, records
+from engrain.store.record import Json
 from engrain.store.writer import Writer
 
 MAX_BATCH = 200
-_MAX_KEPT_ID = 10**7
-_MARK = "imported"
 
 Batch = Annotated[list[dict[str, Any]], Field(max_length=MAX_BATCH)]
 
@@ -40,182 +30,64 @@ Batch = Annotated[list[dict[str, Any]], Field(max_length=MAX_BATCH)]
 @operation("interchange", writes=True, people_only=True)
 def import_items(ctx: Context, items: Batch, scope: Scope = "personal") -> Json:
     """Store one batch for `engrain import`. A bad item is reported and does not stop the rest."""
-    return write_each(ctx, items, lambda tx, body: _write(tx, body, scope))
-
-
-def write_each(ctx: Context, bodies: Iterable[Json], write: Callable[[Writer, Json], Json]) -> Json:
+    drafts = [_draft(body, scope) if body.get("type") == "memory" else None for body in items]
     results = []
-    with ctx.write(embed=False) as tx:
-        for body in bodies:
-            try:
-                with tx.attempt():
-                    results.append(write(tx, body))
-            except EngrainError as error:
-                results.append({"outcome": "skipped", "why": error.message})
-    if tx.new_passages:
-        ctx.search.vectors.fill_in_background()
+    with batch(ctx) as tx:
+        bulk = BulkSaver(tx, (new for new in drafts if isinstance(new, Draft)))
+        for body, new in zip(items, drafts, strict=True):
+            if isinstance(new, EngrainError):
+                results.append(_skipped(new))
+            elif new and bulk.try_save(new):
+                results.append({"outcome": "created", "kind": Memory.kind_name})
+            else:
+                bulk.flush()
+                results.append(attempted(tx, partial(_write, tx, new or body, scope)))
+        bulk.flush()
     return {"results": results}
 
 
-def _write(tx: Writer, body: Json, scope: Scope) -> Json:
-    if body.get("type") == "entry":
-        return write_entry(tx, EntryItem.read(body))
-    proposed = len(tx.proposed)
-    if body.get("type") == "memory":
-        record, outcome = _write_memory(tx, body, scope)
-    elif body.get("type") == "link":
-        record, outcome = _write_link(tx, LinkItem.read(body), scope)
-    else:
-        record, outcome = _write_record(tx, RecordItem.read(body), scope)
-    return {"outcome": outcome, "kind": record.kind, **({"pending": True} if len(tx.proposed) > proposed else {})}
-
-
-def _write_memory(tx: Writer, body: Json, scope: Scope) -> tuple[Record, Outcome]:
-    arguments = OPERATIONS[memory_save.__name__].arguments.read(body.get("arguments"))
-    new = draft(**{"scope": scope, **arguments})
-    if isinstance(properties := body.get("properties"), dict):
-        data = {**properties, **new.data}
-        new = replace(new, data=data, fields=gate.validated(Memory, data))
-    return save(tx, new)
-
-
-def _write_record(tx: Writer, item: RecordItem, scope: Scope) -> tuple[Record, Outcome]:
-    mark = {_MARK: digest(gate.to_json([item.data, item.ended_at, item.about, item.project]))}
-    scope = item.ref.scope or scope
-    gate.check_permission(tx.caller, scope)
-    files = [Binary.from_base64(encoded, "The file").data for encoded in item.blobs]
-    known = _find(tx, item.ref, scope) or _implied_namesake(tx, item, scope)
-    outcome: Outcome
-    if known is None:
-        record, outcome = _create(tx, item, scope, mark), "created"
-    elif known.deleted_at is not None or _last_mark(tx, known) == mark or item.ref.key not in (None, known.key):
-        return known, "duplicate"  # edits made here since the last import stay, unless the source changed too
-    else:
-        for data in files:
-            tx.put_blob(known, data)
-        back = known.valid_to <= tx.now and (ending := tx.ending(known)) and ending.note.get(_MARK) == "replaced"
-        record = tx.update(tx.restore(known) if back else known, item.data, note=mark)
-        outcome = "duplicate" if record.version == known.version else "updated"
-    for data in files if known is None else ():
-        tx.put_blob(record, data)
-    check_files(tx, record.id, record.kind, record.data)
-    gate.check_text(given(about=item.about, project=item.project, session=item.session))
-    attach(tx, record, names_given(item.about, item.project, item.session), item.created_at, new=known is None)
-    if item.replaces and (old := _find(tx, item.replaces, scope)) and old.valid_to > tx.now:
-        tx.end(old, note={_MARK: "replaced"})
-    if item.ended_at is not None and record.valid_to > item.ended_at:
-        record = tx.end(record, item.ended_at, note=given(reason=item.reason))
-        outcome = "created" if known is None else "updated"
-    if known is None and record.version > 1 and item.created_at:
-        tx.set_columns(record, updated_at=item.updated_at or item.created_at)
-    return record, outcome
-
-
-def _create(tx: Writer, item: RecordItem, scope: Scope, mark: Json) -> Record:
-    start = item.created_at and min(item.created_at, tx.now)
-    placed: Json = {"scope": scope, "key": item.ref.key, "valid_from": start, "note": mark}
-    dates: Json = {"created_at": item.created_at, "updated_at": item.updated_at}
-    with _former_id_next(tx, item):
-        record = _with_history(tx, item, placed | dates) or tx.create(_kind(item.ref), item.data, **placed, **dates)
-    if item.part_of:
-        tx.add_link(record, item.part_of[0], _get(tx, item.part_of[1], scope), valid_from=start, created_at=start)
-    return record
-
-
 @contextmanager
-def _former_id_next(tx: Writer, item: RecordItem) -> Iterator[None]:
-    """The sequence skips all of the source's ids, so an old id never comes to mean some new record."""
-    former, highest = item.former_ids or (0, 0)
-    if not (tx.caller.is_local and 0 < former <= highest <= _MAX_KEPT_ID):
-        yield
-        return
-    last_id = max(tx.counters["last_id"], highest)
-    taken = tx.execute(select(records.c.id).where(records.c.id == former)).first()
-    tx.counters["last_id"] = last_id if taken else former - 1
-    try:
-        yield
-    finally:
-        tx.counters["last_id"] = max(tx.counters["last_id"], last_id)
+def batch(ctx: Context) -> Iterator[Writer]:
+    """One transaction, whose texts are embedded while the next is written."""
+    with ctx.write(embed=False) as tx:
+        yield tx
+    if tx.new_passages:
+        ctx.search.vectors.fill_in_background()
 
 
-def _with_history(tx: Writer, item: RecordItem, placed: Json) -> Record | None:
-    """None if there is no history, or if the gate refuses some of it, as when a secret was edited out."""
-    if not item.earlier:
-        return None
-    last_id = tx.counters["last_id"]
+def attempted(tx: Writer, write: Callable[[], Json]) -> Json:
     try:
         with tx.attempt():
-            record = tx.create(_kind(item.ref), item.earlier[0].data, **placed)
-            for ended, data in zip(item.earlier, [*(one.data for one in item.earlier[1:]), item.data], strict=True):
-                record = tx.update(record, data, valid_from=min(ended.at, tx.now), note=placed["note"])
-    except EngrainError:
-        tx.counters["last_id"] = last_id
-        return None
-    return record
+            return write()
+    except EngrainError as error:
+        return _skipped(error)
 
 
-def _write_link(tx: Writer, item: LinkItem, scope: Scope) -> tuple[Record, Outcome]:
-    source, target = _get(tx, item.source, scope), _get(tx, item.target, scope)
-    ever = Query((Link.kind_name,), labels=(item.label,), validity="nearest", deleted=True)
-    for one, other in [(source, target), *([(target, source)] if item.label == RELATED_TO else [])]:
-        if known := tx.first(replace(ever, sources=(one.id,), targets=(other.id,))):
-            return known, "duplicate"
-    if source.deleted_at or target.deleted_at:
-        raise NotFound("One of the records that it links was deleted after an earlier import.")
-    start = item.created_at and min(item.created_at, tx.now)
-    return tx.add_link(source, item.label, target, item.properties, valid_from=start, created_at=start), "created"
+def _skipped(error: EngrainError) -> Json:
+    return {"outcome": "skipped", "why": error.message}
 
 
-def _kind(ref: Ref) -> type[Kind]:
-    kind = KINDS.get(ref.kind)
-    # Kinds outside `knowledge`, such as log entries, have operations that stamp and check what is written.
-    if kind is None or not kind.__module__.startswith("engrain.knowledge."):
-        raise Invalid("Records of this kind come in only through `engrain sync`, or a restore on the server's machine.")
-    return kind
+def _draft(body: Json, scope: Scope) -> Draft | EngrainError:
+    try:
+        new = draft(**{"scope": scope, **OPERATIONS[memory_save.__name__].arguments.read(body.get("arguments"))})
+        if new.key:
+            gate.check_name(new.key, "key")
+        if isinstance(properties := body.get("properties"), dict):
+            data = {**properties, **new.data}
+            return replace(new, data=data, fields=gate.validated(Memory, data))
+    except EngrainError as error:
+        return error
+    return new
 
 
-def _find(tx: Writer, ref: Ref, scope: Scope) -> Record | None:
-    kind, scope = _kind(ref), ref.scope or scope
-    query = Query((ref.kind,), scope=scope, validity="nearest", deleted=True)
-    if ref.key is not None and (found := tx.first(replace(query, keys=(ref.key,)))):
-        return found
-    if ref.name is not None and issubclass(kind, Named):
-        return existing_for(tx, kind, ref.name, scope)
-    if ref.twin is not None:
-        namesakes = tx.find(Query((ref.kind,), scope=scope).where("title", ref.twin[0]), limit=20, oldest_first=True)
-        return next((one for one in namesakes if digest(one.data.get("content", "")) == ref.twin[1]), None)
-    return None
-
-
-def _get(tx: Writer, ref: Ref, scope: Scope) -> Record:
-    kind, found = _kind(ref), _find(tx, ref, scope)
-    if found is None and ref.name is not None and issubclass(kind, Named):
-        return find_or_make(tx, kind, ref.name, ref.scope or scope)
-    if found is None:
-        raise NotFound(f"The {ref.kind.replace('_', ' ')} that it refers to is missing, or was left out.")
-    return found
-
-
-def _implied_namesake(tx: Writer, item: RecordItem, scope: Scope) -> Record | None:
-    """A project or entity that is only a name so far becomes the imported one, so the name stays unambiguous."""
-    kind, name = _kind(item.ref), item.data.get("name")
-    if not (issubclass(kind, Named) and isinstance(name, str) and item.ref.key) or tx.caller.needs_review:
-        return None
-    namesakes = tx.find(Query((kind.kind_name,), scope=scope).where("name", name), limit=20)
-    gate.check_name(item.ref.key, "key")
-    return next((tx.set_columns(one, key=item.ref.key) for one in namesakes if is_implied(one)), None)
-
-
-def _last_mark(tx: Writer, record: Record) -> Json | None:
-    if _MARK in record.note and record.number == record.version:
-        return record.note
-    marks = [step.note for step in tx.history(record) if _MARK in step.note]
-    return marks[-1] if marks else None
-
-
-def check_files(tx: Writer, record_id: int, kind: str, data: Json) -> None:
-    """A file, or a skill that bundles files, must come with the bytes that it names."""
-    named = [data] if kind == File.kind_name else data.get("files", []) if kind == Skill.kind_name else []
-    kept = named and set(tx.execute(select(blobs.c.digest).where(blobs.c.record_id == record_id)).scalars())
-    if any(one["sha256"] not in kept for one in named):
-        raise Invalid("The bytes of its file are missing. Export it again.")
+def _write(tx: Writer, item: Draft | Json, scope: Scope) -> Json:
+    proposed = len(tx.proposed)
+    if isinstance(item, Draft):
+        record, outcome = save(tx, item)
+    elif item.get("type") == "entry":
+        return write_entry(tx, EntryItem.read(item))
+    elif item.get("type") == "link":
+        record, outcome = write_link(tx, LinkItem.read(item), scope)
+    else:
+        record, outcome = write_record(tx, RecordItem.read(item), scope)
+    return {"outcome": outcome, "kind": record.kind, **({"pending": True} if len(tx.proposed) > proposed else {})}
