@@ -11,6 +11,7 @@ from engrain.knowledge.skills import skill_md
 from engrain.knowledge.skills.skill import Skill
 from tests.support.items import encoded, fake_token, ids, make
 from tests.support.refusals import refused
+from tests.support.server import running_server
 
 SKILL_MD = "---\nname: release\ndescription: Ship a version — safely\nlicense: MIT\n---\n\n# Steps\n\n---\n\nTag it.\n"
 BUNDLE = {
@@ -111,6 +112,16 @@ def test_a_folder_round_trips_byte_for_byte_and_passes_the_validator(laptop, tmp
     with refused("conflict", "exists already"):
         laptop.skill_export("release", "out")
     assert [path.name for path in exported.parent.iterdir()] == ["release"]
+
+
+def test_a_folder_round_trips_through_a_server_that_never_sees_a_path(new_location, tmp_path):
+    with running_server(db=new_location("sqlite")) as server:
+        token = server.token_for_new_user("ines", access="personal")
+        with Engrain.connect(server.url, token) as remote:
+            remote.skill_import(write(tmp_path / "in", BUNDLE))
+            remote.skill_export("release", "out")
+        assert server.post("skill_import", token, path="in").status_code == 404
+    assert read(tmp_path / "out/release") == BUNDLE
 
 
 def test_loose_front_matter_comes_back_as_strict_yaml_with_its_text_keys_and_script(laptop, tmp_path):

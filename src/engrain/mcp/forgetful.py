@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from engrain.catalogue.dispatch import Dispatcher
 from engrain.catalogue.operation import Operation
 from engrain.errors import Invalid, NotFound
+from engrain.knowledge.provenance import PROVENANCE
 from engrain.store.record import Json
 
 
@@ -65,8 +66,10 @@ def find(dispatcher: Dispatcher, name: str) -> Operation:
 
 
 def brief(operation: Operation) -> Json:
+    """Without the optional provenance arguments, which would take a third of the whole list."""
     keys = ("type", "required", "description", "example")
-    parameters = {one["name"]: {key: one[key] for key in keys} for one in _parameters(operation)}
+    shown = (one for one in _parameters(operation) if one["required"] or one["name"] not in PROVENANCE)
+    parameters = {one["name"]: {key: one[key] for key in keys} for one in shown}
     return _common(operation, operation.summary) | {"parameters": parameters, "example": _example(operation)}
 
 

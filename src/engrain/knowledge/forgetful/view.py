@@ -16,7 +16,7 @@ from engrain.store.reader import Reader
 from engrain.store.record import Json, Record
 
 ATTACHED: tuple[type[Kind], ...] = (CodeArtifact, Document, File)
-_LINKED = (Project, *ATTACHED, Skill, Memory)
+_LINKED: tuple[type[Kind], ...] = (Project, *ATTACHED, Skill, Memory)
 
 
 def memories(db: Reader, found: list[Record]) -> list[Json]:
