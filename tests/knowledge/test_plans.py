@@ -60,7 +60,7 @@ def test_plans_and_tasks_make_only_the_moves_of_their_lifecycles(memory):
         made = memory.create_plan(title="", project_id=plan["project_id"], status=old)
         if allowed(memory.update_plan, plan_id=made["id"], status=new):
             moves.add(f"{old[:2]}>{new[:2]}")
-    assert moves == set(["dr>dr", "dr>ac", "dr>ar", "ac>ac", "ac>co", "ac>ar", "co>co", "co>ac", "ar>ar", "ar>ac"])
+    assert moves == {"dr>dr", "dr>ac", "dr>ar", "ac>ac", "ac>co", "ac>ar", "co>co", "co>ac", "ar>ar", "ar>ac"}
 
     ways = {
         "todo": [],

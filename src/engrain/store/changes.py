@@ -70,7 +70,7 @@ def _believed_then(span: FromClause) -> ColumnElement[bool]:
 
 
 def _described_by(query: Query) -> ColumnElement[bool]:
-    conditions = [records.c.kind.in_(query.kind_names)]
+    conditions: list[ColumnElement[bool]] = [records.c.kind.in_(query.kind_names)]
     if query.labels is not None:
         conditions.append(records.c.label.in_(query.labels))
     for field, values in query.facets:

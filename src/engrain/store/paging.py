@@ -11,7 +11,7 @@ from sqlalchemy import BigInteger, ColumnElement, Select, bindparam, literal_col
 from engrain.store import shapes
 from engrain.store.caller import Caller
 from engrain.store.query import Query, Start, index_entries, selection, starts
-from engrain.store.record import Record
+from engrain.store.record import Json, Record
 from engrain.store.tables import records, spans, versions
 
 if TYPE_CHECKING:
@@ -123,8 +123,9 @@ def _run(
     conditions: Sequence[ColumnElement[bool]],
     order_by: Sequence[ColumnElement[Any]],
 ) -> list[Record]:
+    parameters: Json = {}
     if conditions or order_by:
-        statement, parameters = _statement(db.caller, query, start, page, order_by).where(*conditions), {}
+        statement = _statement(db.caller, query, start, page, order_by).where(*conditions)
     else:
         shape, parameters = shapes.split(query)
         blank = Page(_blank(page.limit), min(page.offset, 1), _blank(page.before_id), _blank(page.after_id), *page[4:])
