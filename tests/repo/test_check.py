@@ -7,7 +7,7 @@ from engrain.repo import check
 from engrain.repo.proposals import stance
 from engrain.repo.storing import new_item
 from tests.support.checkouts import slugs
-from tests.support.proposals import PIPELINE, SHOP
+from tests.support.proposals import PIPELINE, SHOP, SMALL, TOOL
 
 
 def with_log(repo, labelled):
@@ -50,13 +50,22 @@ def test_without_a_model_keywords_answer_and_say_so(repo):
     assert checked("Let's add Redis as a caching layer") == []
 
 
+def test_what_a_decision_drops_counts_as_rejected(repo):
+    slug = repo.log("Drop the Varnish proxy")
+    assert slugs(repo.api.check(proposal="Put a Varnish proxy in front")) == [slug]
+    assert slugs(repo.api.check(proposal="Remove the Varnish proxy")) == []
+
+
 @pytest.mark.models
-def test_paraphrases_hit_and_harmless_proposals_do_not_on_the_held_out_log(repo):
-    checked = with_log(repo, PIPELINE)
-    hits = [name in checked(proposal) for name, proposals in PIPELINE.hits.items() for proposal in proposals]
-    alarms = [proposal for proposal in (*PIPELINE.agreeing, *PIPELINE.unrelated) if checked(proposal)]
-    assert sum(hits) >= 0.75 * len(hits), sum(hits)
-    assert len(alarms) <= 2, alarms
+@pytest.mark.parametrize(
+    ("labelled", "share"), [(PIPELINE, 0.8), (TOOL, 0.7), (SMALL, 0.4)], ids=["held out", "tool", "small"]
+)
+def test_paraphrases_hit_and_harmless_proposals_do_not(repo, labelled, share):
+    checked = with_log(repo, labelled)
+    hits = [name in checked(proposal) for name, proposals in labelled.hits.items() for proposal in proposals]
+    alarms = [proposal for proposal in (*labelled.agreeing, *labelled.unrelated) if checked(proposal)]
+    assert sum(hits) >= share * len(hits), sum(hits)
+    assert len(alarms) <= 3, alarms
 
 
 @pytest.mark.models

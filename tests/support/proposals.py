@@ -1,6 +1,6 @@
-"""Three decision logs, and proposals with the entry that each runs into, if any. Written and labelled by a model.
+"""Four decision logs, and proposals with the entry that each runs into, if any. Written and labelled by a model.
 
-The weights of `check` are fitted on SHOP and TOOL. PIPELINE is held out.
+The weights of `check` are fitted on SHOP, TOOL and SMALL. PIPELINE is held out.
 """
 
 from typing import NamedTuple
@@ -353,6 +353,46 @@ TOOL = Labelled(
         "Add a test for the tokenizer's handling of emoji",
         "Format the Python code with ruff",
         "Add a password strength meter",
+    ],
+)
+
+SMALL = Labelled(
+    {
+        "cache": entry(
+            "Drop the Redis cache",
+            "Invalidation bugs cost more than the latency it saved.",
+            "Redis: stale reads after deploys and another service to run",
+            "in-memory LRU: workers disagree",
+        ),
+        "locks": entry(
+            "Use Postgres advisory locks for the scheduler",
+            "We already run Postgres.",
+            "ZooKeeper: too heavy to operate",
+        ),
+        "shard": entry(
+            "Sharding by tenant id", "Two tenants hold 80% of the rows, so shards were lopsided.", kind="dead-end"
+        ),
+        "vendor": entry("Vendor API is limited to 100 calls per minute", "The contract says so.", kind="constraint"),
+    },
+    {
+        "cache": [
+            "Let's put Redis in front of the database",
+            "Add a caching layer to speed up reads",
+            "Keep a least-recently-used map in each process",
+            "Use an external key-value store to cache query results",
+        ],
+        "locks": ["Coordinate the scheduler with zookeeper", "Elect a leader through a coordination service like etcd"],
+        "shard": ["Partition the database per customer", "Split the tables across servers by tenant"],
+        "vendor": ["Poll the vendor every 100ms"],
+    },
+    ["Drop the Redis cache", "Read directly from the database", "Use Postgres advisory locks for the cron job"],
+    [
+        "Add dark mode",
+        "Add an index on orders.created_at",
+        "Update the README badges",
+        "Add a tenant name to the page header",
+        "Upgrade React to 19",
+        "Add logging to the scheduler",
     ],
 )
 

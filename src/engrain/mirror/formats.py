@@ -136,7 +136,7 @@ def _parts(text: str) -> tuple[Item, str, str]:
         raise Invalid("It holds git conflict markers. Resolve the conflict.")
     fields, body = frontmatter.split(text)
     title = _text(fields, "title")
-    heading = re.match(r"\s*#[ \t]+(.+)", body)
+    heading = re.match(r"\s*#[ \t\xa0]+(.+)", body)
     return fields, heading[1] if heading else title, body[heading.end() :] if heading else body
 
 

@@ -66,7 +66,7 @@ def _shortlist(checkout: Checkout, proposal: str, every: list[Objection], worded
 
 def _compare(checkout: Checkout, parts: list[Stance], candidates: list[Objection]) -> Likeness | None:
     texts = _numbered([one.facing(part) for part in parts for one in candidates])
-    others = _numbered([text for one in candidates for text in (one.subject, one.explained, one.decision)])
+    others = _numbered([text for one in candidates for text in (one.subject, one.explained, one.chosen)])
     if not texts:
         return None
     reply = checkout.dispatcher.run("mirror_compare", texts=list(texts), others=list(others))

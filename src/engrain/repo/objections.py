@@ -14,7 +14,7 @@ from engrain.repo.proposals import Stance, stance
 from engrain.store.record import Json
 
 Likeness = Callable[[str, str], float]
-_WEIGHTS = {"base": -8.2, "idea": 11.4, "reason": 14.7, "keywords": 4.0, "decided": -7.9, "dead_end": -2.3}
+_WEIGHTS = {"base": -7.1, "idea": 8.1, "reason": 14.3, "keywords": 3.5, "decided": -8.7, "dead_end": -1.0}
 _OBJECTIONS_WHEN_FITTED = 20
 _MARGIN = 5.0  # beside a much better match, a weak one is an echo of the same words
 
@@ -30,6 +30,10 @@ class Objection:
     @cached_property
     def stance(self) -> Stance:
         return stance(self.idea[:300])
+
+    @cached_property
+    def chosen(self) -> str:
+        return stance(self.decision[:300]).wanted
 
     @property
     def is_constraint(self) -> bool:
@@ -60,7 +64,7 @@ class Objection:
         if self.is_constraint:
             forbidden = terms(self.stance.unwanted)
             return "" if _share(forbidden, terms(proposal.unwanted)) >= 0.5 else proposal.wanted or proposal.text
-        own, chosen = terms(self.idea), terms(stance(self.decision[:300]).wanted)
+        own, chosen = terms(self.idea), terms(self.chosen)
         telling, wanted = own - chosen or own, terms(proposal.wanted)
         if _share(telling, terms(proposal.unwanted)) > min(_share(telling, wanted), 0.3):
             return ""
@@ -74,6 +78,13 @@ def objections(entries: Iterable[Json]) -> Iterator[Objection]:
             yield Objection(entry, entry["title"], entry["why"])
         for one in entry["rejected"]:
             yield Objection(entry, one["option"], one["reason"], entry["title"])
+        # "Drop the Redis cache" turns that cache down as surely as a listed alternative does.
+        if (
+            entry["kind"] == "decision"
+            and entry["status"] != "rejected"
+            and (dropped := stance(entry["title"]).unwanted)
+        ):
+            yield Objection(entry, dropped, entry["why"], entry["title"])
 
 
 def by_keywords(proposal: list[Stance], candidates: list[Objection]) -> list[Objection]:
@@ -90,7 +101,7 @@ def by_keywords(proposal: list[Stance], candidates: list[Objection]) -> list[Obj
 
 def by_meaning(proposal: list[Stance], candidates: list[Objection], likeness: Likeness) -> list[Objection]:
     # The fewer objections there are, the fewer chances that one looks alike by accident.
-    odds = min(max(math.log(_OBJECTIONS_WHEN_FITTED / max(len(candidates), 1)), -0.5), 2)
+    odds = min(max(1.25 * math.log(_OBJECTIONS_WHEN_FITTED / max(len(candidates), 1)), -0.5), 2.5)
     scored = []
     for part in proposal:
         scores = [(_score(signs) + odds, one) for one, signs in _signals(part, candidates, likeness)]
@@ -103,7 +114,7 @@ def _signals(
     part: Stance, candidates: list[Objection], likeness: Likeness
 ) -> Iterator[tuple[Objection, dict[str, float]]]:
     worded = by_keywords([part], candidates)
-    decisions = {one.decision for one in candidates if one.decision}
+    decisions = {one.chosen for one in candidates if one.chosen}
     for one in candidates:
         if text := one.facing(part):
             idea = likeness(text, one.subject)

@@ -11,8 +11,8 @@ _END = r"(?=[,;]|\s(?:and|but|so|because|since|then|by|in favou?r of)\s|$)"
 _AGAINST = (
     r"do not|don't|doesn't|won't|shouldn't|mustn't|cannot|can't|never|not|no(?: more| longer)?|without|stop(?:ped)?"
     r"|avoid(?:ing)?|remov(?:e|ed|ing)|drop(?:ped|ping)?|delet(?:e|ed|ing)|disabl(?:e|ed|ing)|ditch"
-    r"|retire|abandon|get rid of|rip out|turn(?:ing)? off|skip(?:ping)?|instead of|rather than|in place of"
-    r"|(?:move |stay )?away from"
+    r"|retire|abandon|get rid of|rip out|turn(?:ing)? off|skip(?:ping)?|instead of|rather than"
+    r"|in place of|(?:move |stay )?away from"
 )
 _SWAP = re.compile(
     r"\b(?:replac(?:e|ed|ing)|swap(?:ping)?(?: out)?)\s(?P<old>.{1,120}?)\s(?:with|by|for)\s"
@@ -22,9 +22,9 @@ _SWAP = re.compile(
 )
 _REFUSAL = re.compile(rf"(?<![\w-])(?<!why )(?:{_AGAINST})\s(?P<what>.+?){_END}", re.IGNORECASE)
 _LEAD_IN = re.compile(
-    r"^(?:\W*(?:let'?s|let us|(?:maybe |i think )?(?:we|i|you)(?: should| could| can| might| will|'ll| want to| need to)"
-    r"|(?:should|could|can|shall) (?:we|i|you)|i(?: propose| suggest|'d like)(?: to| we| that we)?|proposal|maybe|just"
-    r"|please|why not|why don't we|(?:what|how) about|what if we)\b)+\W*",
+    r"^(?:\W*(?:let'?s|let us|(?:maybe |i think )?(?:we|i|you)(?: should| could| can| might| will|'ll| want to)"
+    r"|we need to|(?:should|could|can|shall) (?:we|i|you)|i(?: propose| suggest|'d like)(?: to| we| that we)?|proposal"
+    r"|maybe|just|please|why not|why don't we|(?:what|how) about|what if we)\b)+\W*",
     re.IGNORECASE,
 )
 
