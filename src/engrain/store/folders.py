@@ -16,6 +16,7 @@ _FOLDERS = select(folders).where(folders.c.workspace_id == bindparam("workspace_
 _OPENED_BY_ROLES = select(folder_roles.c.folder_id).where(
     folder_roles.c.role_id == role_holders.c.role_id, role_holders.c.user_id == bindparam("user_id")
 )
+_CLOSED = _FOLDERS.with_only_columns(folders.c.id).where(folders.c.limited, folders.c.id.not_in(_OPENED_BY_ROLES))
 
 
 def folded(name: str) -> str:
@@ -71,11 +72,8 @@ class Tree:
 
 def hidden_from(db: Reader, workspace_id: int, user_id: int) -> frozenset[int]:
     """The folders that do not exist for someone who is not an admin."""
-    tree = Tree(db, workspace_id)
-    closed = {key for key, row in tree.rows.items() if row.limited}
-    if closed:
-        closed -= set(db.execute(_OPENED_BY_ROLES, user_id=user_id).scalars())
-    return frozenset(tree.below(*closed) if closed else ())
+    closed = db.execute(_CLOSED, workspace_id=workspace_id, user_id=user_id).scalars().all()
+    return frozenset(Tree(db, workspace_id).below(*closed) if closed else ())
 
 
 def folder_paths(db: Reader) -> dict[int, str]:

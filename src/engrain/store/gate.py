@@ -8,10 +8,10 @@ from pydantic import ValidationError
 from sqlalchemy import bindparam, func, select
 from sqlalchemy import text as sql
 
-from engrain.errors import Conflict, Forbidden, Invalid, OverQuota, TooLarge
+from engrain.errors import Conflict, Forbidden, Invalid, OverQuota, Precondition, TooLarge
 from engrain.secrets import refuse_secrets
 from engrain.store.caller import Caller, Scope
-from engrain.store.kinds import Kind, fields_of
+from engrain.store.kinds import Kind, Proposal, fields_of
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Record
@@ -140,6 +140,16 @@ def check_approvable(db: Reader, pending: Record) -> None:
     if pending.key is not None:
         check_key_is_free(db, pending.kind, pending.key, pending.scope, 0)
         check_unique(db, fields_of(pending), pending.scope, pending)
+
+
+def check_is_no_proposal(caller: Caller, kind_name: str) -> None:
+    if kind_name == Proposal.kind_name and not caller.reviewing:
+        raise Precondition("A proposal cannot be written or linked like a record. Use proposal_withdraw to end one.")
+
+
+def check_folder(kind: type[Kind], scope: Scope, folder_id: int | None) -> None:
+    if folder_id is not None and (scope == "personal" or not kind.in_folders):
+        raise Invalid("Only company memories and skills go in folders. Use scope `organization`, or no folder.")
 
 
 def check_interval(valid_from: int, valid_to: int) -> None:

@@ -1,9 +1,11 @@
-"""How the changes that a transaction left for review become one proposal."""
+"""Which changes wait for review, and how those of one transaction become one proposal."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
+from engrain.store.caller import Caller
 from engrain.store.kinds import KINDS, Proposal
+from engrain.store.labels import ABOUT
 from engrain.store.query import Query
 from engrain.store.reader import Reader, any_kind, batches
 from engrain.store.record import IMPLIED, Json, Record, Review
@@ -16,6 +18,27 @@ PROPOSALS = Query((Proposal.kind_name,), validity="nearest")
 def amendment(record_id: int) -> Json:
     """Notes that a pending record was changed. Its proposal is filed anew: nobody approves what they did not read."""
     return {"action": "amend", "id": record_id}
+
+
+def hold(tx: RowWriter, record: Record, action: str, **arguments: object) -> bool:
+    """Note a change for review if it must wait for one, and say whether it must."""
+    if record.review == "pending" and record.kind != Proposal.kind_name:
+        tx.proposed.append(amendment(record.id))
+    if not tx.caller.needs_review or record.scope == "personal" or record.review != "approved":
+        return False
+    if record.source_id is None:
+        waits = KINDS[record.kind].reviewed
+    else:
+        source, target = (tx.get(end, deleted=True) for end in record.ends)
+        waits = link_waits(tx.caller, source, record.label, target)
+    if waits:
+        tx.proposed.append({"action": action, "id": record.id, "version": record.version, "arguments": arguments})
+    return waits
+
+
+def link_waits(caller: Caller, source: Record, label: str | None, target: Record) -> bool:
+    """Plans and tasks move without review, and may say what they are about. Other links to knowledge change it."""
+    return caller.needs_review and (KINDS[source.kind].reviewed or (KINDS[target.kind].reviewed and label != ABOUT))
 
 
 def proposals_about(db: Reader, record_ids: Iterable[int], review: Review = "pending") -> list[Record]:

@@ -7,12 +7,11 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from engrain.errors import Conflict, Invalid, Precondition
+from engrain.errors import Conflict, Precondition
 from engrain.store import gate, indexing, proposals, timeline
 from engrain.store.caller import Scope
 from engrain.store.folders import Tree
 from engrain.store.kinds import KINDS, Kind, Link, Proposal, fields_of
-from engrain.store.labels import ABOUT
 from engrain.store.query import Query
 from engrain.store.record import IMPLIED, Action, Json, Record, Span
 from engrain.store.rows import RowWriter, creation
@@ -49,13 +48,13 @@ class Writer(RowWriter):
     ) -> Record:
         """Add a record. Importers pass `created_at` and `updated_at` to keep a record's dates."""
         gate.check_permission(self.caller, scope)
-        self._check_is_no_proposal(kind.kind_name)
+        gate.check_is_no_proposal(self.caller, kind.kind_name)
         fields = gate.validated(kind, data)
         pending = scope == "organization" and self.caller.needs_review and kind.reviewed
         if key is not None:
             gate.check_name(key, "key")
             gate.check_key_is_free(self, kind.kind_name, key, scope, self._key_owner(scope, pending))
-        self._check_folder(kind, scope, folder_id)
+        gate.check_folder(kind, scope, folder_id)
         self._check_rules(fields, scope, None)
         if scope == "personal" and note != IMPLIED:
             gate.check_quota(self)
@@ -79,9 +78,11 @@ class Writer(RowWriter):
         gate.check_permission(self.caller, scope)
         fields = gate.validated(Link, properties or {})
         for kind in {source.kind, target.kind}:
-            self._check_is_no_proposal(kind)
+            gate.check_is_no_proposal(self.caller, kind)
             KINDS[kind].check_link(self, source, label, target, adding=True)
-        pending = scope == "organization" and (source.review == "pending" or self._link_waits(source, label, target))
+        pending = scope == "organization" and (
+            source.review == "pending" or proposals.link_waits(self.caller, source, label, target)
+        )
         if scope == "organization":
             self._settle_pending_ends(source, target, link_waits=pending)
         identity = {"label": label, "source_id": source.id, "target_id": target.id, "scope": scope}
@@ -153,7 +154,7 @@ class Writer(RowWriter):
 
         self._check_rules(fields, record.scope, old)
         arguments = {"valid_from": valid_from, "valid_to": valid_to, "correct": correct, "note": note}
-        if self._held_for_review(record, "update", changes=dict(changes), **arguments):
+        if proposals.hold(self, record, "update", changes=dict(changes), **arguments):
             return record
         number = record.version + 1
         same_text = old.note != IMPLIED and indexing.searched_text(fields) == indexing.searched_text(fields_of(old))
@@ -181,7 +182,7 @@ class Writer(RowWriter):
         self._check_rules(fields_of(record), record.scope, record)
         if record.scope == "personal" and record.key and record.deleted_at is not None:
             gate.check_quota(self)
-        if self._held_for_review(record, "restore", at=at):
+        if proposals.hold(self, record, "restore", at=at):
             return record
         start = self.now if at is None else at
         self._write_version(record.id, record.version + 1, "restore", None, None)
@@ -197,9 +198,9 @@ class Writer(RowWriter):
         What a deleted folder held shows in its parent, still limited. Naming that parent again leaves it so.
         """
         record = self._writable(record)
-        self._check_folder(KINDS[record.kind], record.scope, folder_id)
+        gate.check_folder(KINDS[record.kind], record.scope, folder_id)
         current = record.folder_id if lift_kept_limit or not record.folder_id else Tree(self).shown_as(record.folder_id)
-        if folder_id == current or self._held_for_review(record, "move", folder_id=folder_id):
+        if folder_id == current or proposals.hold(self, record, "move", folder_id=folder_id):
             return record
         for name in self.by_id(link.ends[1] for link in self.links([record.id])).values():
             if name.note == IMPLIED:  # who sees it depends on where it is mentioned
@@ -239,7 +240,7 @@ class Writer(RowWriter):
             source, target = (self.get(end, deleted=True) for end in record.ends)
             for kind in {source.kind, target.kind}:
                 KINDS[kind].check_link(self, source, record.label or "", target, adding=False)
-        if self._held_for_review(record, action, at=at, note=note):
+        if proposals.hold(self, record, action, at=at, note=note):
             return record
         instant = self.now if at is None else at
         if action == "delete":
@@ -257,33 +258,13 @@ class Writer(RowWriter):
         """The record as it is at this point of the transaction, if the caller may change it."""
         current = self.get(record.id, KINDS[record.kind], deleted=True)
         gate.check_permission(self.caller, current.scope)
-        self._check_is_no_proposal(current.kind)
+        gate.check_is_no_proposal(self.caller, current.kind)
         if version is not None and version != current.version:
             raise Conflict(
                 f"Record {record.id} is at version {current.version}, not {version}. Read it again, then retry.",
                 version=current.version,
             )
         return current
-
-    def _held_for_review(self, record: Record, action: str, **arguments: object) -> bool:
-        if record.review == "pending" and record.kind != Proposal.kind_name:
-            self.proposed.append(proposals.amendment(record.id))
-        if not self.caller.needs_review or record.scope == "personal" or record.review != "approved":
-            return False
-        if record.source_id is None:
-            waits = KINDS[record.kind].reviewed
-        else:
-            source, target = (self.get(end, deleted=True) for end in record.ends)
-            waits = self._link_waits(source, record.label, target)
-        if waits:
-            self.proposed.append({"action": action, "id": record.id, "version": record.version, "arguments": arguments})
-        return waits
-
-    def _link_waits(self, source: Record, label: str | None, target: Record) -> bool:
-        """Plans and tasks move without review, and may say what they are about. Other links to knowledge change it."""
-        return self.caller.needs_review and (
-            KINDS[source.kind].reviewed or (KINDS[target.kind].reviewed and label != ABOUT)
-        )
 
     def _settle_pending_ends(self, source: Record, target: Record, *, link_waits: bool) -> None:
         """A link amends the proposal that holds its source. A mere name shares the fate of whatever mentions it."""
@@ -294,16 +275,6 @@ class Writer(RowWriter):
                 self.proposed.append(creation(target.id))
             elif (name := self.get(target.id)).review == "pending":
                 self.approve(name)
-
-    def _check_is_no_proposal(self, kind_name: str) -> None:
-        if kind_name == Proposal.kind_name and not self.caller.reviewing:
-            raise Precondition(
-                "A proposal cannot be written or linked like a record. Use proposal_withdraw to end one."
-            )
-
-    def _check_folder(self, kind: type[Kind], scope: Scope, folder_id: int | None) -> None:
-        if folder_id is not None and (scope == "personal" or not kind.in_folders):
-            raise Invalid("Only company memories and skills go in folders. Use scope `organization`, or no folder.")
 
     def _check_rules(self, fields: Kind, scope: Scope, before: Record | None) -> None:
         gate.check_unique(self, fields, scope, before)

@@ -4,17 +4,11 @@ from engrain.catalogue.context import Context
 from engrain.catalogue.operation import ADMIN_AREA, operation
 from engrain.errors import Invalid
 from engrain.knowledge.fields import Name
-from engrain.knowledge.memories import erased
+from engrain.knowledge.memories import erased, erasure_note
 from engrain.store import erasure
 from engrain.store.record import Json, Record
 from engrain.store.writer import Writer
 from engrain.team import directory
-
-
-def erasure_note(ctx: Context) -> str:
-    """What an erasure could not reach. Ask once its transaction has ended."""
-    note: str = erased(ctx, 0)["note"]
-    return note
 
 
 def _company_record(tx: Writer, record_id: int, *, deleted: bool = False) -> Record:

@@ -12,6 +12,7 @@ from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
 from engrain.errors import Ambiguous, Conflict, NotFound
 from engrain.knowledge.fields import given
+from engrain.knowledge.memories import erasure_note
 from engrain.knowledge.named import Named, existing_for, is_implied
 from engrain.store import erasure, gate
 from engrain.store.folders import Tree
@@ -24,7 +25,6 @@ from engrain.store.record import Json, Record, Review
 from engrain.store.security_log import log_event
 from engrain.store.tables import facets, folders, records
 from engrain.store.writer import Writer
-from engrain.team.erasing import erasure_note
 from engrain.team.sharing import retire
 
 Ids = Annotated[list[int], Field(min_length=1, max_length=100)]

@@ -10,6 +10,7 @@ from engrain.catalogue.context import Context
 from engrain.catalogue.operation import ADMIN_AREA, operation
 from engrain.errors import Conflict, Forbidden, Invalid, Precondition
 from engrain.knowledge.fields import Limit, Name, given
+from engrain.knowledge.memories import erasure_note
 from engrain.store import erasure, gate
 from engrain.store.caller import Access, Role
 from engrain.store.folders import folded, id_in
@@ -19,7 +20,6 @@ from engrain.store.security_log import log_event
 from engrain.store.tables import memberships, tokens, users
 from engrain.store.writer import Writer
 from engrain.team import directory
-from engrain.team.erasing import erasure_note
 
 Users = Annotated[list[Name], Field(min_length=1, max_length=1000)]
 Email = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^@\s]+@[^@\s]+$")]

@@ -52,7 +52,7 @@ def specimen(kind, name, text):
         for one in schema.get("required", ())
     }
     gate.validated(kind, data)  # a new kind whose required fields take no text needs an entry in _FIXED
-    for field_name, guess in {**guesses, "remark": text}.items():
+    for field_name, guess in {**guesses, "remark": text, "anchored_in": name}.items():
         for value in (guess, [guess]):
             if (
                 field_name not in data
