@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, replace
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from engrain.catalogue.dispatch import Dispatcher, LocalBackend
 from engrain.errors import EngrainError, Unavailable
@@ -96,15 +96,14 @@ class Sweep:
         for visitor in visitors:
             self._visit(visitor, reads, self.public)
         for visitor in visitors:
+            writing = visitor.caller.writable_scopes and visitor.caller.limits is None
+            usable = self._usable_by(visitor) if writing else self.public
             before = self._snapshot(visitor)
             if checkout:
                 self._visit_checkout(visitor, [found for found in operations if found.on_checkout], checkout())
-            if visitor.caller.writable_scopes and visitor.caller.limits is None:
-                usable = self._usable_by(visitor)
-                self._visit(visitor, writes, usable)
+            self._visit(visitor, writes, usable)
+            if writing:  # a write may have copied something to where they can read it
                 self._visit(visitor, reads, usable, aimed=False)
-            else:
-                self._visit(visitor, writes, self.public)
             changed = [place for place, rows in self._snapshot(visitor).items() if rows != before[place]]
             self.findings += [f"{visitor.name} changed records in `{place}`" for place in changed]
         return self.findings
@@ -166,7 +165,19 @@ class Sweep:
     def _snapshot(self, visitor):
         columns = (records.c.id, versions.c.record_id, spans.c.record_id, blobs.c.record_id)
         with self.runtime.database.read(Caller()) as db:
-            return {
+            held = {
                 place: [set(db.execute(select(one.table).where(one.in_(self.planted[place].ids)))) for one in columns]
                 for place in visitor.closed
             }
+            if visitor.caller.needs_review or visitor.caller.limits or not visitor.caller.writable_scopes:
+                held["approved company knowledge"] = set(db.execute(_approved_knowledge()))
+        return held
+
+
+def _approved_knowledge():
+    """All but plans and tasks, their links, and the names that those may mention without review."""
+    unreviewed = [name for name, kind in KINDS.items() if not kind.reviewed]
+    exempt = select(records.c.id).where(records.c.kind.in_(unreviewed)).correlate(None)
+    ends = (func.coalesce(end, records.c.id).not_in(exempt) for end in records.c["source_id", "target_id"])
+    approved = (records.c.scope == "organization", records.c.review == "approved", ~records.c.implied)
+    return select(*records.c["id", "version", "folder_id", "erased_at"]).where(*approved, *ends)

@@ -3,12 +3,14 @@
 import itertools
 import os
 import subprocess
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import OPERATIONS, Operation
+from engrain.errors import Conflict
 from engrain.mirror.folder import CONFIG, Folder
 from engrain.store.caller import Caller
 from tests.team.leaks.planting import HANDLE, PLACES
@@ -37,6 +39,13 @@ def test_no_operation_shows_or_changes_what_is_closed_to_its_caller(team, checko
     # Refusals prove little if the generated arguments never get an operation to run at all.
     assert len(sweep.worked) >= 0.85 * len(OPERATIONS), sorted(set(OPERATIONS) - sweep.worked)
 
+    # Whatever an operation proposed can be shown and then applied, unless its target has changed since.
+    proposals, approved = team.local.review_list(limit=100)["proposals"], 0
+    for proposal in reversed(proposals):
+        with suppress(Conflict):
+            approved += len(team.local.review_approve(ids=[proposal["id"]])["approved"])
+    assert approved
+
 
 @pytest.mark.parametrize("backend", ["sqlite"])
 def test_the_sweep_notices_each_kind_of_fault(team, monkeypatch):
@@ -60,4 +69,7 @@ def test_the_sweep_notices_each_kind_of_fault(team, monkeypatch):
     careless = Operation(careless_touch, "memories", writes=True, needs="write")
     monkeypatch.setitem(OPERATIONS, careless.name, careless)
     sweep.findings.clear()
-    assert sweep.run([replace(member, closed=("folder",))], [careless]) == ["member changed records in `folder`"]
+    assert sweep.run([replace(member, closed=("folder",))], [careless]) == [
+        "member changed records in `folder`",
+        "member changed records in `approved company knowledge`",
+    ]
