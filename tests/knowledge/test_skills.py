@@ -125,7 +125,8 @@ def test_a_folder_round_trips_through_a_server_that_never_sees_a_path(new_locati
 
 
 def test_loose_front_matter_comes_back_as_strict_yaml_with_its_text_keys_and_script(laptop, tmp_path):
-    head = "description: Release steps: tag, build, ship\nargument-hint: <v>\ntags: [ops]\nallowed-tools: Bash(git tag:*) Read"
+    head = "description: Release steps: tag, build, ship\nargument-hint: <v>\ntags: [ops]"
+    head += "\nallowed-tools: Bash(git tag:*) Read"
     text = f"\ufeff---\nname: release\n{head}\n---\nGo.".replace("\n", "\r\n")
     saved = laptop.skill_import(write(tmp_path / "in", {"skill.md": text.encode(), "run.sh": b"make"}))
     first = laptop.get_skill(saved["id"])

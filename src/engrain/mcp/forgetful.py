@@ -66,7 +66,7 @@ def find(dispatcher: Dispatcher, name: str) -> Operation:
 
 
 def brief(operation: Operation) -> Json:
-    """Without the optional provenance arguments, which would take a third of the whole list."""
+    """Without the optional provenance arguments, which would take a quarter of the whole list."""
     keys = ("type", "required", "description", "example")
     shown = (one for one in _parameters(operation) if one["required"] or one["name"] not in PROVENANCE)
     parameters = {one["name"]: {key: one[key] for key in keys} for one in shown}
