@@ -30,6 +30,9 @@ _WORKSPACE_ITEMS = select(func.count()).where(
     records.c.workspace_id == bindparam("workspace_id"), sql(COUNTS_FOR_QUOTA)
 )
 _USER_ITEMS = _WORKSPACE_ITEMS.where(records.c.owner_id == bindparam("user_id"))
+_KEY_HOLDER = select(records.c.id).where(
+    *(records.c[name] == bindparam(name) for name in ("key", "workspace_id", "kind", "scope", "key_owner_id"))
+)
 
 
 def validated(kind: type[K], data: Mapping[str, object]) -> K:
@@ -124,14 +127,8 @@ def check_unique(db: Reader, fields: Kind, scope: Scope, before: Record | None) 
 
 
 def check_key_is_free(db: Reader, kind_name: str, key: str, scope: Scope, key_owner_id: int) -> None:
-    taken = select(records.c.id).where(
-        records.c.key == key,
-        records.c.workspace_id == db.caller.workspace_id,
-        records.c.kind == kind_name,
-        records.c.scope == scope,
-        records.c.key_owner_id == key_owner_id,
-    )
-    if db.execute(taken).first():
+    place = {"workspace_id": db.caller.workspace_id, "kind": kind_name, "scope": scope, "key_owner_id": key_owner_id}
+    if db.execute(_KEY_HOLDER, key=key, **place).first():
         raise Conflict(f"That key cannot be used for a new {kind_name}. Choose another.")
 
 

@@ -16,7 +16,7 @@ from engrain.store.tables import custom_roles, memberships, role_holders, users,
 from engrain.store.writer import Writer
 from engrain.team.policy import Policy
 
-FOLDED_EMAIL: ColumnElement[str] = func.lower(users.c.email, type_=users.c.email.type)
+folded_email: ColumnElement[str] = func.lower(users.c.email, type_=users.c.email.type)
 _WORKSPACE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
 
 
@@ -29,7 +29,7 @@ def new_id(tx: Writer) -> int:
 def users_called(db: Reader, name: str, *, anywhere: bool = False) -> list[Row[Any]]:
     """The workspace's members, or all users, whom a name, an email address or `#id` stands for."""
     user_id, text = id_in(name), folded(name)
-    fits = users.c.id == user_id if user_id else or_(users.c.folded_name == text, text == FOLDED_EMAIL)
+    fits = users.c.id == user_id if user_id else or_(users.c.folded_name == text, folded_email == text)
     statement = select(users).where(fits, users.c.id != LOCAL_USER_ID, users.c.status != "deleted")
     if not anywhere:
         members = select(memberships.c.user_id).where(memberships.c.workspace_id == db.caller.workspace_id)

@@ -47,7 +47,7 @@ def user_list(ctx: Context, query: Name | None = None, limit: Limit = 50, cursor
     Args:
         query: Part of a name or an email address.
     """
-    texts = (users.c.folded_name, directory.FOLDED_EMAIL)
+    texts = (users.c.folded_name, directory.folded_email)
     matching = [or_(*(text.contains(folded(query), autoescape=True) for text in texts))] if query else []
     with ctx.read() as db:
         found = _members(db, *matching, users.c.id > (cursor or 0), limit=limit + 1)
