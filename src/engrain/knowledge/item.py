@@ -14,8 +14,8 @@ REFERENCES = "REFERENCES"
 """The link from a memory to a document, artifact or file, and from a skill to those or to a memory."""
 TAG_FACET = "#tag"
 SPELLING_FACET = "#spelling"
-SPELLING_STEP = 90
-"""Long facet values are hashed, so names are filed in pieces that overlap by this many characters."""
+PIECE_LENGTH = 3
+"""Names are filed in pieces of up to this many characters, so that any part of one can be looked up."""
 
 
 class Item(Kind):
@@ -73,5 +73,9 @@ class Named(Item):
     def spellings(self) -> Iterator[tuple[str, object]]:
         """Facets in which a part of a name can be looked for."""
         for name in map(str.casefold, self.names()):
-            for start in range(0, max(len(name) - SPELLING_STEP, 1), SPELLING_STEP):
-                yield SPELLING_FACET, name[start : start + 2 * SPELLING_STEP]
+            for length in range(1, PIECE_LENGTH + 1):
+                yield from ((SPELLING_FACET, piece) for piece in pieces(name, length))
+
+
+def pieces(text: str, length: int) -> list[str]:
+    return [text[start : start + length] for start in range(len(text) - length + 1)]

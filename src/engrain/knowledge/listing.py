@@ -1,27 +1,24 @@
 """Lists of items, newest first, in pages whose cost does not depend on the size of the store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, select, tuple_
 from typing_extensions import TypedDict
 
 from engrain.knowledge import shapes
-from engrain.knowledge.item import SPELLING_FACET, SPELLING_STEP, TAG_FACET
+from engrain.knowledge.item import PIECE_LENGTH, SPELLING_FACET, TAG_FACET, Named, pieces
 from engrain.store.caller import Scope
-from engrain.store.gate import to_json
-from engrain.store.kinds import Kind
+from engrain.store.kinds import Kind, fields_of
 from engrain.store.labels import ABOUT
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Json, Record
-from engrain.store.tables import facets, records, spans
 
 DEFAULT_PAGE = 1000
 MAX_PAGE = 10_000
-_spelling = facets.alias("spelling")
+_PIECES_LOOKED_UP = 6
 
 
 class Paging(TypedDict, total=False):
@@ -49,30 +46,39 @@ def at_least(query: Query, importance: int | None) -> Query:
     return query if importance is None or importance <= 1 else query.where("importance", *range(importance, 11))
 
 
-def name_contains(text: str) -> list[ColumnElement[bool]]:
-    """Conditions that keep named records with `text` in a name or an alias, in any letter case."""
-    folded = text.casefold()[: 6 * SPELLING_STEP]
-    conditions: list[ColumnElement[bool]] = []
-    for start in range(0, len(folded), SPELLING_STEP):
-        piece = to_json(folded[start : start + SPELLING_STEP])[1:-1]
-        holders = select(*_spelling.c["record_id", "number"]).where(
-            _spelling.c.field == SPELLING_FACET, _spelling.c.value.contains(piece, autoescape=True)
-        )
-        conditions.append(tuple_(records.c.id, spans.c.number).in_(holders))
-    return conditions
+def with_name_part(db: Reader, query: Query, text: str, batch: int) -> Iterator[Record]:
+    """Records with `text` in a name or an alias, in any letter case, newest first. They are read `batch` at a time."""
+    folded = text.casefold()
+    wanted = pieces(folded, min(len(folded), PIECE_LENGTH)) if folded else []
+    for piece in dict.fromkeys(wanted[:: -(len(wanted) // _PIECES_LOOKED_UP + 1)]):
+        query = query.where(SPELLING_FACET, piece)
+    cursor = None
+    while found := db.find(query, limit=batch, before_id=cursor):
+        # The index knows that the pieces occur, but not that they are in order.
+        yield from (one for one in found if any(folded in name.casefold() for name in _names(one)))
+        cursor, batch = found[-1].id, min(batch * 2, MAX_PAGE)
 
 
-def page(db: Reader, query: Query, paging: Paging, *conditions: ColumnElement[bool]) -> tuple[list[Record], Json]:
-    """One page, and `total_count` with `next_cursor` if more follow."""
+def _names(record: Record) -> list[str]:
+    fields = fields_of(record)
+    return fields.names() if isinstance(fields, Named) else []
+
+
+def page(db: Reader, query: Query, paging: Paging, name: str | None = None) -> tuple[list[Record], Json]:
+    """One page, and `total_count` with `next_cursor` if more follow. `name` is a part of the records' names."""
     query = replace(query, scope=paging.get("scope"))
     limit, cursor = paging.get("limit") or DEFAULT_PAGE, paging.get("cursor")
-    found = db.find(query, *conditions, limit=limit + 1, before_id=cursor)
+    named = list(with_name_part(db, query, name, limit)) if name else None
+    if named is None:
+        found = db.find(query, limit=limit + 1, before_id=cursor)
+    else:
+        found = [record for record in named if cursor is None or record.id < cursor]
     more = {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
     if not more and cursor is None:
         return found, {"total_count": len(found)}
-    return found[:limit], {"total_count": db.count(query, *conditions), **more}
+    return found[:limit], {"total_count": db.count(query) if named is None else len(named), **more}
 
 
-def rows(db: Reader, name: str, query: Query, paging: Paging, *conditions: ColumnElement[bool]) -> Json:
-    found, counts = page(db, query, paging, *conditions)
+def rows(db: Reader, name: str, query: Query, paging: Paging) -> Json:
+    found, counts = page(db, query, paging)
     return {name: shapes.summaries(db, found), **counts}

@@ -104,9 +104,9 @@ def list_projects(
     query = listing.matching(Project, None, None, status=status)
     query = query.where(REPO_FACET, normal_repo(repo_name)) if repo_name else query
     with ctx.read() as db:
-        page = listing.rows(db, "projects", query, paging, *listing.name_contains(name or ""))
-        projects = [_counted(db, project) for project in page["projects"]]
-    return page | {"projects": projects, "count": len(projects), "name_filter": name}
+        found, counts = listing.page(db, query, paging, name)
+        projects = [_counted(db, project) for project in shapes.summaries(db, found)]
+    return counts | {"projects": projects, "count": len(projects), "name_filter": name}
 
 
 @operation("projects", writes=True, destructive=True, aliases={"id": "project_id"})

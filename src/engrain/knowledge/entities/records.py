@@ -1,5 +1,6 @@
 """Creating, reading, changing, finding and deleting entities."""
 
+from itertools import islice
 from typing import Annotated, Unpack, get_args
 
 from pydantic import Field
@@ -109,7 +110,7 @@ def search_entities(
         raise Invalid(f"`entity_type` must be one of: {', '.join(get_args(EntityType))}.")
     chosen = listing.matching(Entity, None, tags, entity_type=spelled)
     with ctx.read() as db:
-        entities = shapes.summaries(db, db.find(chosen, *listing.name_contains(query), limit=limit))
+        entities = shapes.summaries(db, list(islice(listing.with_name_part(db, chosen, query, limit), limit)))
     filters = {"entity_type": entity_type, "tags": tags, "limit": limit}
     return {"entities": entities, "total_count": len(entities), "search_query": query, "filters": filters}
 

@@ -124,15 +124,13 @@ def rebuild_embeddings(
     with ctx.read() as db:
         if memory_ids is None:
             mine = records.c.owner_id == ctx.caller.user_id
-            found, counts = listing.page(
-                db, listing.matching(Memory, project_id), {"limit": _MAX_REBUILT, "cursor": cursor}, mine
-            )
-            live, failed = found[::-1], list[Json]()
+            found = db.find(listing.matching(Memory, project_id), mine, limit=_MAX_REBUILT + 1, before_id=cursor)
+            live, failed = found[:_MAX_REBUILT][::-1], list[Json]()
+            more = {"next_cursor": live[0].id} if len(found) > _MAX_REBUILT else {}
         else:
-            (live, failed), counts = _chosen(db, memory_ids, project_id), {}
+            (live, failed), more = _chosen(db, memory_ids, project_id), {}
     ctx.search.vectors.fill()
-    reply: Json = {"rebuilt_ids": [], "skipped_ids": [], "failed": failed}
-    reply |= given(next_cursor=counts.get("next_cursor"))
+    reply: Json = {"rebuilt_ids": [], "skipped_ids": [], "failed": failed, **more}
     if ctx.search.vectors.loading.get() is None:
         return reply | {"skipped_ids": [record.id for record in live], "degraded": ctx.search.vectors.loading.why_not()}
     for record in live:
