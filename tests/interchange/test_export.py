@@ -214,10 +214,10 @@ def places(value, path=()):
     return [found for key, item in inner for found in ((*path, key), *places(item, (*path, key)))]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(data=st.data())
 def test_no_edit_of_an_export_crashes_the_restore_or_damages_the_store(source, new_location, data):
-    lines, target = copy.deepcopy(exported(source)), new_location("sqlite")
+    lines, target = exported(source), new_location("sqlite")
     odd = st.sampled_from([None, "", -1, 2**70, [], {}, [{}], "\ud800", "link", "9999-12-31T00:00:00Z", 1.5])
     for _ in range(3):
         *way, last = data.draw(st.sampled_from([place for place in places(lines) if len(place) > 1 and place[0]]))

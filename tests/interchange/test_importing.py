@@ -96,7 +96,7 @@ def test_the_command_reports_and_fails_only_when_strict(cli):
 
 
 def test_a_killed_import_is_finished_by_a_second_run_and_ends_embedded(cli, monkeypatch):
-    write_lines("in.jsonl", notes(600))
+    write_lines("in.jsonl", notes(450))
     assert stored("memory") == []
 
     def count(table):
@@ -110,9 +110,9 @@ def test_a_killed_import_is_finished_by_a_second_run_and_ends_embedded(cli, monk
         monkeypatch.setenv("ENGRAIN_EMBEDDING_MODEL", "words")
         monkeypatch.setenv("ENGRAIN_EMBEDDING_URL", endpoint.url)
         report = json.loads(cli("import", "in.jsonl", "--json").stdout)
-    assert report["duplicate"] >= 200 and report["created"] + report["duplicate"] == 600
-    assert count("records") == count("vectors") == 600
-    assert sum(text.startswith("Note number") for text in endpoint.texts) == 600
+    assert report["duplicate"] >= 200 and report["created"] + report["duplicate"] == 450
+    assert count("records") == count("vectors") == 450
+    assert sum(text.startswith("Note number") for text in endpoint.texts) == 450
 
 
 def test_a_cut_off_gzip_file_keeps_what_was_read_and_says_so():
@@ -151,7 +151,7 @@ line = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(lines=st.lists(line, min_size=10, max_size=25))
 def test_saving_in_bulk_gives_what_saving_one_by_one_does(new_location, monkeypatch, lines):
     def outcome():

@@ -41,7 +41,7 @@ def test_a_store_moves_to_postgresql_and_back_with_users_settings_and_vectors(ne
             team.local.workspace_create(name="other")
             ann.memory_save(content="The car is red\0")
             ann.memory_save(content="Lunch is at noon")
-            ann.create_file(filename="f", description="d", data="AP8=", mime_type="a/b")
+            ann.create_file(filename="logo.png", description="Our logo", data="AP8=", mime_type="a/b")
         expected = rows(first)
         for source, target in ((first, second), (second, third)):
             endpoint.texts.clear()

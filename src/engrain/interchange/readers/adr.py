@@ -17,6 +17,7 @@ from engrain.repo.kinds import MAX_WHY
 from engrain.repo.storing import slugify
 from engrain.text import shorten
 
+_MAX_LENGTH = 500_000
 _NUMBER = re.compile(r"(?:[a-z]{2,8}[-_ ]?)?(\d{1,8})(?!\d|-\d\d-\d\d)", re.IGNORECASE)
 _DAY_IN_NAME = re.compile(r"((?:19|20)\d\d)-?([01]\d)-?([0-3]\d)(?!\d)")
 _NOT_A_RECORD = re.compile(r"(?:readme|index|_index|toc|summary|(?:adr|madr|[\dxn]+|[-_ .])*template)", re.IGNORECASE)
@@ -71,7 +72,7 @@ def read(path: Path, options: Options) -> Iterator[Found]:
 
 
 def _parsed(file: Path) -> Adr:
-    text = read_note(file)
+    text = read_note(file, _MAX_LENGTH)
     if not (is_numbered(file) or looks_like_adr(text)):
         raise Invalid("It has neither a number nor a Decision section. Import it with `--from markdown`.")
     return parse(text, re.sub(r"[-_]+", " ", _NUMBER.sub("", file.stem, count=1)).strip() or file.stem)

@@ -8,6 +8,7 @@ from engrain.interchange.readers.outline import Section, inside, plain
 from engrain.text import shorten
 
 _MAX_OPTIONS = 50
+_MAX_SECTIONS = 200
 _NUMBERING = r"(?:\d+(?:\.\d+)*[.)]? )?"
 _CANDIDATES = re.compile(
     rf"{_NUMBERING}(?:(?:considered|possible|evaluated|the) )?(?:options|solutions|approaches)"
@@ -48,10 +49,12 @@ class _Option:
 def rejected_options(sections: list[Section], decision: str) -> list[dict[str, str]] | None:
     """None if there are options, but the record does not show which of them was chosen."""
     options: list[_Option] = []
+    sections = sections[:_MAX_SECTIONS]
     for section in sections:
         heading = section.heading.lower()
         if (alternatives := _ALTERNATIVES.fullmatch(heading)) or _CANDIDATES.fullmatch(heading):
             options += _listed(sections, section, may_be_chosen=not alternatives)
+    del options[_MAX_OPTIONS:]
     for section in sections:
         if _ASSESSMENT.fullmatch(section.heading.lower()):
             _add_assessments(options, _listed(sections, section, may_be_chosen=True))
@@ -68,7 +71,7 @@ def rejected_options(sections: list[Section], decision: str) -> list[dict[str, s
 
 def _listed(sections: list[Section], section: Section, may_be_chosen: bool) -> list[_Option]:
     """Options are subsections, else the items of a list, the rows of a table, or paragraphs that start in bold."""
-    below = list(inside(sections, section))[: _MAX_OPTIONS * 10]
+    below = list(inside(sections, section))
     tops = [one for one in below if one.level == min(other.level for other in below)]
     found = [
         (top.heading, "\n".join([top.text, *(f"{one.heading}:\n{one.text}" for one in inside(below, top))]))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engrain.errors import Invalid
 from engrain.interchange.items import LeftOut
-from engrain.text import read_text
+from engrain.text import MAX_FILE_BYTES, read_text
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 _NEVER = ("node_modules", "__pycache__", "__MACOSX", "venv")
@@ -42,8 +42,8 @@ def lies_in(root: Path, file: Path) -> bool:
     return os.path.isfile(file) and file.resolve().is_relative_to(base_of(root).resolve())  # noqa: PTH113
 
 
-def read_note(file: Path) -> str:
-    text = read_text(file)
+def read_note(file: Path, limit: int = MAX_FILE_BYTES) -> str:
+    text = read_text(file, limit)
     if "\0" in text:
         raise Invalid("It is not a text file.")
     return text
