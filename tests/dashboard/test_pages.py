@@ -222,3 +222,12 @@ def test_a_user_switches_between_their_workspaces(company, visitor):
     assert "Only in the lab" not in admin.get("/").text
     assert "Only in the lab" in admin.submit("/settings/switch", workspace="lab").text
     assert visitor(company.member).submit("/settings/switch", workspace="lab").status_code == 404
+
+
+@pytest.mark.parametrize("value", [{"a": [1]}, [1, None], True, "text"])
+def test_a_free_form_node_shows_its_properties_whatever_they_are_called(server, visitor, value):
+    names = ("state", "why", "code", "files", "date", "goal", "expired", "size_bytes", "content", "tags", "items")
+    node = server.local.create_node("Gadget", {"name": "Widget", **dict.fromkeys(names, value)})
+    local = visitor()
+    shown = local.get(f"/records/{server.local.memory_search(kind='node')['results'][0]['id']}").text
+    assert node and all(f"<dt>{name}</dt>" in shown for name in ("State", "Why", "Code", "Files", "Date", "Items"))

@@ -6,6 +6,8 @@ import webbrowser
 from contextlib import closing
 from pathlib import Path
 
+from engrain.errors import Unauthenticated
+
 
 def ui(*, port: int = 0, no_browser: bool = False) -> None:
     """Open the dashboard in your browser, and serve it to this computer until interrupted.
@@ -15,6 +17,7 @@ def ui(*, port: int = 0, no_browser: bool = False) -> None:
         no_browser: Only print the address.
     """
     from engrain.http import serving
+    from engrain.remote import credentials
     from engrain.remote.choice import server_in_use
     from engrain.settings import Settings
     from engrain.store.database import Database
@@ -27,6 +30,8 @@ def ui(*, port: int = 0, no_browser: bool = False) -> None:
 
     settings = Settings.load()
     if server := server_in_use(settings, Path.cwd()):
+        if not settings.server and server.base not in credentials.tokens():  # a clone must not choose what is opened
+            raise Unauthenticated(f"This repository uses {server.base}. If you trust it, run `engrain login` first.")
         show(server.base)
         return
     # A store that has users is closed to the other accounts on this computer, so the link carries a key.

@@ -12,7 +12,7 @@ _PULL_TO_MIDDLE = (0.03, 0.07)  # stronger downwards, since screens are wide
 
 
 def place(count: int, edges: list[tuple[int, int]]) -> list[tuple[float, float]]:
-    """A position for each of `count` nodes. Edges name nodes by their index, and node 0 starts in the middle."""
+    """A position for each of `count` nodes. Edges name nodes by their index, and node 0 stays in the middle."""
     if count < 2:
         return [(0, 0)] * count
     order = np.arange(count)
@@ -37,5 +37,5 @@ def place(count: int, edges: list[tuple[int, int]]) -> list[tuple[float, float]]
         np.add.at(speed, target, -pull * share)
         np.add.at(speed, source, pull * (1 - share))
         speed *= 0.6
-        at += speed
+        at[1:] += speed[1:]
     return [(round(point.real, 1), round(point.imag, 1)) for point in at.tolist()]

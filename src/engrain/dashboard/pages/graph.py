@@ -66,7 +66,7 @@ def picture(nodes: list[Json], edges: list[Json]) -> Json:
     box = [_span([place[axis] for place in places] or [0], _MARGIN[axis], _SMALLEST_VIEW[axis]) for axis in (0, 1)]
     return {
         "nodes": sorted(placed.values(), key=lambda node: (node["depth"] > 0, not node["major"], -degree[node["id"]])),
-        "lines": lines,
+        "lines": sorted(lines, key=lambda line: not line["spoke"]),
         "view_box": f"{box[0][0]} {box[1][0]} {box[0][1]} {box[1][1]}",
     }
 

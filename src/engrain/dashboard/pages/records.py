@@ -24,10 +24,18 @@ _ABOUT_THE_VERSION = {"version", "action", "valid_from", "valid_to", "recorded_a
 _BOOKKEEPING = {"title", "reason", "implied", "sha256", "checksum", "earlier", "commit_stamp", "merged_ids"}
 _SHOWN_ELSEWHERE = {
     *("id", "key", "kind", "record_kind", "scope", "folder", "created_at", "updated_at", "created_by", "review"),
-    *("content", "description", "code", "why", "goal", "notes", "name", "filename", "rejected", "anchors", "files"),
-    *("about", "projects", "project_id", "project_ids", "session", "links", "supersedes", "superseded_by"),
-    *("expired", "obsolete_reason", "stale", "cut", "read_on", "notice", "size_bytes", "date", "context", "summary"),
-    *("state", "criteria", "dependency_ids", "plan_id", "task_version", "blocked", "lease_expires_at"),
+    *("content", "description", "goal", "context", "notes", "summary", "about", "projects", "project_id"),
+    *("project_ids", "session", "links", "supersedes", "superseded_by", "expired", "obsolete_reason", "stale"),
+    *("cut", "read_on", "notice"),
+}
+_SHOWN_ELSEWHERE_FOR = {
+    "code_artifact": {"code"},
+    "document": {"size_bytes"},
+    "file": {"size_bytes"},
+    "skill": {"files"},
+    "entry": {"why", "rejected", "anchors", "date"},
+    "page": {"anchors", "date"},
+    "task": {"state", "blocked", "criteria", "dependency_ids", "plan_id", "task_version", "lease_expires_at"},
 }
 
 
@@ -35,14 +43,11 @@ _SHOWN_ELSEWHERE = {
 def show(visit: Visit, id: str) -> Response:
     as_of = visit.as_of
     record = visit.call("memory_get", id=id, as_of=as_of) if as_of else finding.whole(visit, id)
-    hidden = _ABOUT_THE_VERSION | _BOOKKEEPING | _SHOWN_ELSEWHERE
     return visit.render(
         "record.html",
         record=record,
         shelf=SHELF_OF_KIND.get(record["record_kind"]),
-        properties={
-            name: value for name, value in record.items() if name not in hidden and value not in (None, "", [], {})
-        },
+        properties=_properties(record),
         successor=next(_readable(visit, [record.get("superseded_by")]), None),
         replaced=list(_readable(visit, record.get("supersedes", [])[:_VERSIONS_SHOWN])),
         removals=_removals(visit, record),
@@ -51,6 +56,13 @@ def show(visit: Visit, id: str) -> Response:
         **_links(visit, record),
         **_history(visit, record),
     )
+
+
+def _properties(record: Json) -> Json:
+    """What the page has no place of its own for."""
+    placed = _ABOUT_THE_VERSION | _BOOKKEEPING | _SHOWN_ELSEWHERE | _SHOWN_ELSEWHERE_FOR.get(record["record_kind"], set())
+    empty: tuple[object, ...] = (None, "", [], {}, record.get("title"))
+    return {name: value for name, value in record.items() if name not in placed and value not in empty}
 
 
 def _readable(visit: Visit, ids: list[object]) -> Iterator[Json]:

@@ -111,6 +111,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 showLocalTimes();
-const current = document.querySelector(".side [aria-current]");
-if (current) current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 3;
+for (const current of all(".side [aria-current], .tabs [aria-current]")) {
+  current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 3;
+}
 if (matchMedia("(max-width: 48rem)").matches) all("[data-folds]").forEach((part) => (part.open = false));
