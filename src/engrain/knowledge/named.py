@@ -55,7 +55,7 @@ def resolve(db: Reader, kind: type[Named], name: str) -> list[Record]:
     found = [record for record in found if record.valid_to > db.now] or found
     found = [record for record in found if record.review == "approved" or not _approved_in(found, record.scope)]
     deliberate = [record for record in found if not is_implied(record)]
-    if len(deliberate) > 1:
+    if len({record.key for record in deliberate}) > 1:  # a record and its shared copy have one key
         ids = sorted(record.id for record in deliberate)
         choices = ", ".join(f"#{record_id}" for record_id in ids)
         raise Ambiguous(f"That name fits more than one {kind.kind_name}. Name it by id instead: {choices}.", ids=ids)
