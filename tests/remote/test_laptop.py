@@ -16,6 +16,7 @@ from engrain import Engrain
 from engrain.cli.login import login, logout
 from engrain.connect import open_remote
 from engrain.errors import NotFound
+from engrain.mirror import personal
 from engrain.remote import credentials
 from engrain.remote.address import ServerAddress
 from engrain.settings import Settings
@@ -117,7 +118,9 @@ def test_a_refused_token_is_not_kept_and_logout_ends_the_use_of_a_good_one(serve
     name_server_in_repository(server.url)
     with Engrain.open() as api:
         assert api.whoami()["name"] == "ada"
+        assert personal.profile(server.url).read()
         logout()
+        assert not personal.profile(server.url).read()
         with refused("unauthenticated", "engrain login"):
             api.whoami()
 

@@ -108,7 +108,8 @@ class Dispatcher:
             hint = f"Did you mean {' or '.join(close)}?" if close else "List the operations to find the right one."
             raise NotFound(f"There is no operation {shown}. {hint}")
         if not self.backend.allows(found):
-            raise Forbidden(f"Your access does not allow {name}. Ask an admin for it.")
+            for_agents = " Agents can never run it: use the dashboard or `engrain admin`." if found.people_only else ""
+            raise Forbidden(f"Your access does not allow {name}. Ask an admin for it.{for_agents}")
         return found
 
     def call(self, name: str, arguments: object = None) -> Any:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engrain.cli.shared import AsJson, show, warn
 from engrain.errors import Invalid, Unauthenticated
+from engrain.mirror.personal import discard_servers
 from engrain.remote import credentials
 from engrain.remote.address import ServerAddress
 from engrain.store.record import Json
@@ -28,6 +29,7 @@ def login(server: str | None = None, *, token: str | None = None, as_json: AsJso
     token = (_ask_for_token(address) if token in (None, "-") else token or "").strip()
     user = _whoami(address, token)
     credentials.keep(address, token)
+    discard_servers()
     line = f"Signed in to {address.base} as {user.get('name')}."
     show({"server": address.base, **user}, as_json, lambda _: iter([line]))
 
@@ -41,6 +43,7 @@ def logout(server: str | None = None, *, as_json: AsJson = False) -> None:
     known = list(credentials.tokens())
     address = _named(server or (known[0] if len(known) == 1 and not _in_use() else None), "logout")
     credentials.forget(address)
+    discard_servers()
     line = f"Signed out of {address.base}." if address.base in known else f"You were not signed in to {address.base}."
     show({"server": address.base, "signed_out": address.base in known}, as_json, lambda _: iter([line]))
 
