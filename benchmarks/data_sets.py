@@ -31,17 +31,13 @@ def engrain(location, *arguments):
     return subprocess.run([*ENGRAIN, *map(str, arguments)], env=variables, stdout=subprocess.PIPE, check=True).stdout
 
 
-def import_into(location, folder):
-    """Returns the lines that were left out."""
-    return json.loads(engrain(location, "import", folder / "memories.jsonl.gz", "--json"))["skipped"]
-
-
 def sqlite_copy(work, folder, name):
     """A fresh copy of the imported data set, which a run may change."""
     loaded = work / f"{folder.name}.db"
     if not loaded.exists():
         work.mkdir(parents=True, exist_ok=True)
-        import_into(draft := work / f"{folder.name}-loading.db", folder)
+        draft = work / f"{folder.name}-loading.db"
+        print(engrain(draft, "import", folder / "memories.jsonl.gz").decode())  # names any line that was refused
         draft.rename(loaded)
     return copy_of(loaded, work / name)
 

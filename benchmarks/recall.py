@@ -9,15 +9,14 @@ from tests.support.stores import postgres_database
 
 
 def measure(location, folder):
-    """Mean recall with and without the reranker, and how many memories were refused."""
-    refused = data_sets.import_into(location, folder)
+    """Mean recall with and without the reranker."""
     shares = {True: [], False: []}
     with data_sets.ready_server(location) as server:
         for query in data_sets.read(folder, "queries"):
             for rerank, found in shares.items():
                 reply = server.call("memory_search", query=query["query"], project=query.get("project"), rerank=rerank)
                 found.append(data_sets.recall(query, [hit["key"] for hit in reply["results"]]))
-    return f"{statistics.mean(shares[True]):.3f} | {statistics.mean(shares[False]):.3f} | {len(refused)}"
+    return f"{statistics.mean(shares[True]):.3f} | {statistics.mean(shares[False]):.3f}"
 
 
 def main():
@@ -25,12 +24,12 @@ def main():
     parser.add_argument("sets", nargs="+", type=Path, help="data set folders")
     parser.add_argument("--work", type=Path, required=True, help="a folder for imported stores, kept between runs")
     options = parser.parse_args()
-    print("| Set | Store | Recall@10 | Without reranking | Refused |\n|---|---|---|---|---|")
+    print("| Set | Store | Recall@10 | Without reranking |\n|---|---|---|---|")
     for folder in options.sets:
-        print(
-            f"| {folder.name} | SQLite | {measure(data_sets.sqlite_copy(options.work, folder, 'recall.db'), folder)} |"
-        )
+        path = data_sets.sqlite_copy(options.work, folder, "recall.db")
+        print(f"| {folder.name} | SQLite | {measure(path, folder)} |")
         with data_sets.postgres_server() as server, postgres_database(server) as url:
+            data_sets.engrain(path, "move", url)
             print(f"| {folder.name} | PostgreSQL | {measure(url, folder)} |")
 
 

@@ -46,15 +46,15 @@ def demo() -> None:
             say("1. Save a few things. The first run downloads two small models.\n")
             redis, *_ = [save(*note) for note in _NOTES]
             say("\n2. Find them by meaning, or by an exact identifier.\n")
-            search("can I ship a release right before the weekend?")
+            search("is a Friday deployment allowed?")
             search("RFC-042")
             say("\n3. When something changes, Engrain points at what it may contradict, and you supersede that.\n")
             nats = save("The job queue is NATS.", "2025-09-01")
             change = {"id": redis, "by": nats, "valid_from": "2025-09-01"}
             command = f"call memory_supersede '{json.dumps(change)}'"
             step(command, "memory_supersede", lambda old: iter([f"#{redis} ended {old['valid_to'][:10]}"]), **change)
-            search("what runs our background jobs?")
+            search("which queue runs our jobs?")
             say("\n4. The past is still there.\n")
-            search("what runs our background jobs?", as_of="2025-06-01")
+            search("which queue runs our jobs?", as_of="2025-06-01")
             step(f"history {redis}", "memory_history", history_lines, id=redis)
     say("\nThe throw-away store is gone. `engrain init` in a repository connects your coding agent.")

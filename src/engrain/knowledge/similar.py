@@ -47,7 +47,7 @@ def embed(ctx: Context, memory: Memory) -> Embedded | None:
 
 def find_similar(ctx: Context, db: Reader, memory: Memory, embedded: Embedded | None, *, but: int = 0) -> list[Similar]:
     """Related memories, closest first, and obsolete ones that say nearly the same."""
-    found = []
+    found: list[Similar] = []
     for record, closeness in ctx.search.neighbours(
         db, memory.content, embedded, Query((Memory.kind_name,)), _LOOKED_AT
     ):
