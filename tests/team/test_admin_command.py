@@ -63,6 +63,7 @@ def test_every_command_does_its_job(admin_command, runtime):
         (f"review approve {good}", "Approved"),
         (f"review reject {bad} --reason Noise", "Rejected"),
         ("review list --status rejected", "reason: Noise"),
+        (f"review erase {bad}", "Erased proposal"),
         ("review list", "None"),
         (f"revoke {token['id']}", "Revoked"),
         ("tokens bob", "laptop +write .* revoked"),

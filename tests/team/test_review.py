@@ -237,3 +237,12 @@ def test_a_plan_is_shared_with_its_tasks_and_a_file_with_its_current_bytes(edito
     shared = author.share(id=file["id"])
     editor.review_approve(ids=[shared["proposal_id"]])
     assert member.get_file(file_id=shared["id"])["data"] == "bmV3"
+
+
+def test_a_shared_entity_and_its_personal_original_are_one_name(editor, author):
+    entity = author.create_entity(name="Zed", entity_type="Individual")
+    author.memory_save(content="Zed owes me lunch", about="Zed")
+    editor.review_approve(ids=[author.share(id=entity["id"])["proposal_id"]])
+    editor.memory_save(content="Zed runs billing", about="Zed", scope="organization")
+    assert author.finds(about="Zed") == ["Zed runs billing", "Zed owes me lunch"]
+    assert editor.finds(about="Zed") == ["Zed runs billing"]
