@@ -52,7 +52,10 @@ def visitor(server):
 def chromium():
     path = need(next(filter(None, map(shutil.which, _BROWSERS)), None), "No Chromium on PATH")
     expect.set_options(timeout=_PATIENCE_MS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=["--disable-gpu"]) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path, args=["--disable-gpu"]) as browser,
+    ):
         yield browser
 
 

@@ -2,11 +2,13 @@
 
 import base64
 import re
+from contextlib import ExitStack
 
 import pytest
 
 from engrain.dashboard.routing import ROUTES
-from tests.support.dashboard import links_in, next_page, text_of
+from tests.support.checkouts import Repo
+from tests.support.dashboard import Visitor, links_in, next_page, text_of
 from tests.support.server import running_server
 
 MENU = ("/", "/review", "/decisions", "/decisions/wiki", "/graph", "/plans", "/skills", "/entities", "/documents")
@@ -227,7 +229,21 @@ def test_a_user_switches_between_their_workspaces(company, visitor):
 @pytest.mark.parametrize("value", [{"a": [1]}, [1, None], True, "text"])
 def test_a_free_form_node_shows_its_properties_whatever_they_are_called(server, visitor, value):
     names = ("state", "why", "code", "files", "date", "goal", "expired", "size_bytes", "content", "tags", "items")
-    node = server.local.create_node("Gadget", {"name": "Widget", **dict.fromkeys(names, value)})
-    local = visitor()
-    shown = local.get(f"/records/{server.local.memory_search(kind='node')['results'][0]['id']}").text
-    assert node and all(f"<dt>{name}</dt>" in shown for name in ("State", "Why", "Code", "Files", "Date", "Items"))
+    server.local.create_node("Gadget", {"name": "Widget", **dict.fromkeys(names, value)})
+    shown = visitor().get(f"/records/{server.local.memory_search(kind='node')['results'][0]['id']}").text
+    assert all(f"<dt>{name}</dt>" in shown for name in ("State", "Why", "Code", "Files", "Date", "Items"))
+
+
+def test_a_stale_entry_is_marked_in_its_checkout_and_after_a_sync_everywhere(visitor, location, tmp_path, monkeypatch):
+    with ExitStack() as stack:
+        repo = Repo.create(tmp_path / "shop", location, stack, None)
+        repo.api.log("Time out after 30 s", "The proxy drops idle links", anchors=["src/pool.py:4-7"])
+        repo.commit()
+        monkeypatch.chdir(repo.root)
+        in_checkout = stack.enter_context(Visitor(stack.enter_context(running_server()).url))
+        assert "Stale" not in in_checkout.get("/decisions").text
+        repo.edit("src/pool.py", "settimeout(30)", "settimeout(5)")
+        repo.commit()
+        assert "Stale" in in_checkout.get("/decisions").text
+        repo.api.sync()
+        assert "Stale" in visitor().get("/decisions").text

@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from engrain.repo.marker import write_marker
 from tests.support.dashboard import Visitor, text_of
 from tests.support.mcp_pipe import ENGRAIN
 from tests.support.provider import running_provider
@@ -160,3 +161,10 @@ def test_engrain_ui_opens_the_local_users_memory(memory, has_users):
                 assert "Mine alone" in browser.get(link).text
         finally:
             process.terminate()
+
+
+def test_engrain_ui_does_not_open_a_server_that_only_a_repository_names(cli, tmp_path):
+    (tmp_path / ".git").mkdir()
+    write_marker(tmp_path, server="http://127.0.0.1:9")
+    assert "engrain login" in cli("ui", "--no-browser", status=1).stderr
+    assert "http://127.0.0.1:9" in cli("ui", "--no-browser", env={"ENGRAIN_SERVER": "http://127.0.0.1:9"}).stdout

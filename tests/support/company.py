@@ -11,19 +11,99 @@ from tests.support.team import Team
 
 PROJECT = "checkout"
 FACTS = [
-    ("Invoices round half-even", "Invoice totals round half-even per line, never on the sum. Finance reconciles against the ledger, which does the same.", "fact", "Billing service", "Engineering/Payments", ["billing"]),
-    ("Refunds over €500 need a second approver", "Any refund above €500 waits for a second person in the support console. The limit lives in `refunds.toml`.", "fact", "Refunds", "Support", ["policy"]),
-    ("Staging resets on Mondays", "The staging database is rebuilt from an anonymised snapshot every Monday at 04:00 UTC. Seed anything that you need again.", "fact", "Staging", "Engineering/Platform", ["environments"]),
-    ("Webhooks are retried for 72 hours", "The payment provider retries a webhook with backoff for 72 hours, so every handler must be idempotent on `event_id`.", "fact", "Billing service", "Engineering/Payments", ["webhooks", "billing"]),
-    ("Deploys stop on Friday at noon", "No production deploys from Friday 12:00 until Monday, unless the on-call engineer agrees.", "decision", "On-call", "Engineering", ["releases"]),
-    ("Money is stored in minor units", "Amounts are integers in minor units with an ISO 4217 code. Floats never touch money.", "decision", "Billing service", "Engineering/Payments", ["billing"]),
-]  # fmt: skip
+    (
+        "Invoices round half-even",
+        "Invoice totals round half-even per line, never on the sum. The ledger does the same.",
+        "fact",
+        "Billing service",
+        "Engineering/Payments",
+        ["billing"],
+    ),
+    (
+        "Refunds over €500 need a second approver",
+        "Any refund above €500 waits for a second person in the support console.",
+        "fact",
+        "Refunds",
+        "Support",
+        ["policy"],
+    ),
+    (
+        "Staging resets on Mondays",
+        "The staging database is rebuilt from an anonymised snapshot every Monday at 04:00 UTC.",
+        "fact",
+        "Staging",
+        "Engineering/Platform",
+        ["environments"],
+    ),
+    (
+        "Webhooks are retried for 72 hours",
+        "The payment provider retries a webhook with backoff for 72 hours, so handlers must be idempotent.",
+        "fact",
+        "Billing service",
+        "Engineering/Payments",
+        ["webhooks", "billing"],
+    ),
+    (
+        "Deploys stop on Friday at noon",
+        "No production deploys from Friday 12:00 until Monday, unless the on-call engineer agrees.",
+        "decision",
+        "On-call",
+        "Engineering",
+        ["releases"],
+    ),
+    (
+        "Money is stored in minor units",
+        "Amounts are integers in minor units with an ISO 4217 code. Floats never touch money.",
+        "decision",
+        "Billing service",
+        "Engineering/Payments",
+        ["billing"],
+    ),
+]
 ENTRIES = [
-    ("2026-03-09", "decision", "Queue jobs in Redis", "We run Redis already, and the volume is a few jobs a second.", [("SQS", "a second cloud account to look after")], "src/jobs/queue.py"),
-    ("2026-06-17", "bug-cause", "Double charges came from the load balancer", "It retried `POST /charges` after a 30 second timeout. The handler was correct, but had no idempotency key.", [], "src/api/charges.py"),
-    ("2026-08-04", "dead-end", "Caching tax rates for a day", "Rates change at midnight in the *customer's* time zone, so a daily cache billed the old rate for up to 14 hours.", [], "src/tax/rates.py"),
-    ("2026-10-21", "decision", "Move the job queue to NATS", "A Redis failover lost 41 queued refunds. JetStream keeps a job until it is acknowledged, and lets us replay a day.", [("Redis with AOF", "it still loses the last second on failover"), ("Kafka", "three more machines for ten jobs a second")], "src/jobs/queue.py"),
-]  # fmt: skip
+    (
+        "2026-03-09",
+        "decision",
+        "Queue jobs in Redis",
+        "We run Redis already, and the volume is a few jobs a second.",
+        [("SQS", "a second cloud account to look after")],
+        "src/jobs/queue.py",
+    ),
+    (
+        "2026-06-17",
+        "bug-cause",
+        "Double charges came from the load balancer",
+        "It retried `POST /charges` after a timeout, and the handler had no idempotency key.",
+        [],
+        "src/api/charges.py",
+    ),
+    (
+        "2026-08-04",
+        "dead-end",
+        "Caching tax rates for a day",
+        "Rates change at midnight in the *customer's* time zone, so the cache billed old rates for hours.",
+        [],
+        "src/tax/rates.py",
+    ),
+    (
+        "2026-10-21",
+        "decision",
+        "Move the job queue to NATS",
+        "A Redis failover lost 41 queued refunds. JetStream keeps a job until it is acknowledged.",
+        [
+            ("Redis with AOF", "it still loses the last second on failover"),
+            ("Kafka", "three more machines for ten jobs a second"),
+        ],
+        "src/jobs/queue.py",
+    ),
+]
+RETRY = """def with_retries(call, attempts=5):
+    for attempt in range(attempts):
+        try:
+            return call()
+        except Timeout:
+            sleep(2**attempt)
+"""
 RUNBOOK = """# When payments fail
 
 Check the provider's status page first. Most incidents are theirs.
@@ -78,9 +158,8 @@ def sample_company(runtime):
     ids["document"] = editor.create_document(
         "Payments runbook", "What to do when charges start failing.", RUNBOOK, **placed
     )["id"]
-    code = "def with_retries(call, attempts=5):\n    for attempt in range(attempts):\n        try:\n            return call()\n        except Timeout:\n            sleep(2**attempt)\n"
     ids["code_artifact"] = editor.create_code_artifact(
-        "Retry with backoff", "For calls to the provider.", code, "python", **placed
+        "Retry with backoff", "For calls to the provider.", RETRY, "python", **placed
     )["id"]
     data = base64.b64encode(b"country,rate\nDE,19\nFR,20\n").decode()
     ids["file"] = editor.create_file("vat-rates.csv", "Standard VAT rates by country.", data, "text/csv", **placed)[

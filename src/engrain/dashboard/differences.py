@@ -9,7 +9,6 @@ from markupsafe import Markup, escape
 from engrain.dashboard.wording import as_text
 
 _CONTEXT = 160
-_LONGEST_SHOWN = 4000
 _MOST_PIECES = 2000
 """Comparing takes quadratic time, so past this many lines or words a changed stretch is shown whole."""
 
@@ -26,10 +25,10 @@ def difference(old: str, new: str) -> Markup:
         words = [re.findall(r"\s+|\w+|.", text) for text in (old_lines, new_lines)]
         for gone, added in [(old_lines, new_lines)] if old_lines == new_lines else _compare(*words):
             if gone == added:
-                shown.append(escape(_shortened(gone, 2 * _CONTEXT)))
+                shown.append(escape(_shortened(gone)))
                 continue
-            shown += [Markup("<del>{}</del>").format(_shortened(gone, _LONGEST_SHOWN))] if gone else []
-            shown += [Markup("<ins>{}</ins>").format(_shortened(added, _LONGEST_SHOWN))] if added else []
+            shown += [Markup("<del>{}</del>").format(gone)] if gone else []
+            shown += [Markup("<ins>{}</ins>").format(added)] if added else []
     return Markup().join(shown)
 
 
@@ -49,5 +48,5 @@ def _compare(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
     yield tail, tail
 
 
-def _shortened(text: str, length: int) -> str:
-    return text if len(text) <= length + 20 else f"{text[: length // 2]} […] {text[-length // 2 :]}"
+def _shortened(text: str) -> str:
+    return text if len(text) < 3 * _CONTEXT else f"{text[:_CONTEXT]} […] {text[-_CONTEXT:]}"

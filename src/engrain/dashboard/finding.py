@@ -24,15 +24,18 @@ def find(visit: Visit, **filters: object) -> Json:
     return {**found, "results": hits[position:end], "next_cursor": end if len(hits) > end else None}
 
 
-def newest(visit: Visit, limit: int = PAGE_SIZE, **filters: object) -> Json:
+def newest(visit: Visit, limit: int = PAGE_SIZE, /, **filters: object) -> Json:
     found: Json = visit.call("memory_search", limit=limit, max_tokens=_WHOLE_PAGE, **filters)
     return found
 
 
-def projects(visit: Visit) -> dict[int, str]:
-    """The newest projects, by name, for a menu."""
-    found = newest(visit, _MOST_HITS, kind="project")["results"]
-    return {project["id"]: project["title"] for project in sorted(found, key=lambda one: one["title"].casefold())}
+def projects(visit: Visit, chosen: int | None = None) -> dict[int, str]:
+    """The names for a menu: the record that is chosen in it, and the newest projects."""
+    found = newest(visit, _MOST_HITS, kind="project")["results"] if visit.can("memory_search") else []
+    if chosen and all(project["id"] != chosen for project in found):
+        found.append(visit.call("memory_get", id=chosen))
+    named = {one["id"]: one.get("title", f"#{one['id']}") for one in found}
+    return dict(sorted(named.items(), key=lambda pair: pair[1].casefold()))
 
 
 def folders(visit: Visit) -> list[Json]:

@@ -10,7 +10,7 @@ from engrain.dashboard.routing import action, page
 from engrain.dashboard.visit import PAGE_SIZE, Visit
 from engrain.dashboard.wording import counted
 from engrain.errors import Invalid
-from engrain.team.audit import Event
+from engrain.store.security_log import Event
 
 
 @page("/settings/users")

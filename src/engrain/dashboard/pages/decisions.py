@@ -19,7 +19,7 @@ def log(visit: Visit) -> Response:
     found = visit.call("entry_list", kind=visit.asked("kind") or None, include_superseded=True, **_paging(visit))
     entries = sorted(found["entries"], key=lambda entry: entry["date"], reverse=True)
     found["entries"] = [entry | {"replaces": list(_replaced_by(visit, entry))} for entry in entries]
-    return visit.render("decisions.html", found=found, kinds=get_args(EntryKind), projects=finding.projects(visit))
+    return visit.render("decisions.html", found=found, kinds=get_args(EntryKind), projects=_projects(visit))
 
 
 def _replaced_by(visit: Visit, entry: Json) -> Iterator[Json]:
@@ -31,13 +31,17 @@ def _replaced_by(visit: Visit, entry: Json) -> Iterator[Json]:
 @page("/decisions/wiki")
 def wiki(visit: Visit) -> Response:
     found = visit.call("page_list", **_paging(visit))
-    return visit.render("decisions.html", found=found, wiki=True, projects=finding.projects(visit))
+    return visit.render("decisions.html", found=found, wiki=True, projects=_projects(visit))
 
 
 @page("/decisions/page")
 def page_by_name(visit: Visit) -> Response:
     """Where the links between wiki pages lead."""
     return visit.go(f"/records/{visit.call('page_get', name=visit.asked('name'), project=visit.asked('in'))['id']}")
+
+
+def _projects(visit: Visit) -> dict[int, str]:
+    return finding.projects(visit, visit.asked_number("project"))
 
 
 def _paging(visit: Visit) -> Json:

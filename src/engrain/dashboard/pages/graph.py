@@ -21,11 +21,10 @@ _SMALLEST_VIEW = (760, 460)
 @page("/graph")
 def graph(visit: Visit) -> Response:
     visit.need("get_neighborhood")
-    projects = finding.projects(visit)
-    centre = visit.asked_number("id") or next(iter(projects), None) or _newest_memory(visit)
+    centre = visit.asked_number("id") or _newest(visit, "project") or _newest(visit, "memory")
     if centre is None:
         return visit.render("graph.html")
-    title = projects.get(centre) or visit.call("memory_get", id=centre)["title"]
+    centres = finding.projects(visit, centre)
     depth = visit.asked_number("depth") or 2
     try:
         found = visit.call("get_neighborhood", node_id=centre, depth=depth, limit=_MOST_NODES, as_of=visit.as_of)
@@ -34,15 +33,15 @@ def graph(visit: Visit) -> Response:
     return visit.render(
         "graph.html",
         centre=centre,
-        centres={centre: title} | projects,
+        centres=centres,
         depth=depth,
         truncated=found["truncated"],
         **picture(found["nodes"], found["edges"]),
     )
 
 
-def _newest_memory(visit: Visit) -> int | None:
-    return next((memory["id"] for memory in finding.newest(visit, 1)["results"]), None)
+def _newest(visit: Visit, kind: str) -> int | None:
+    return next((record["id"] for record in finding.newest(visit, 1, kind=kind)["results"]), None)
 
 
 def picture(nodes: list[Json], edges: list[Json]) -> Json:

@@ -88,14 +88,11 @@ def _on_shelf(visit: Visit, id: str) -> tuple[Shelf, Json]:
 def _form(visit: Visit, shelf: Shelf, operation: str, values: Json, **more: object) -> Response:
     visit.need(operation)
     controls = {field.control for field in shelf.fields}
-    projects = finding.projects(visit) if "project" in controls else {}
-    if (chosen := values.get("project_id")) and chosen not in projects:
-        projects[chosen] = visit.call("memory_get", id=chosen)["title"]
     return visit.render(
         "form.html",
         shelf=shelf,
         texts=forms.texts_of(shelf, values),
-        projects=projects,
+        projects=finding.projects(visit, values.get("project_id")) if "project" in controls else {},
         folders=[folder["path"] for folder in finding.folders(visit)] if "folder" in controls else [],
         **more,
     )

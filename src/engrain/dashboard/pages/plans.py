@@ -19,9 +19,10 @@ _DEPENDENCIES_SHOWN = 3
 @page("/plans")
 def plans(visit: Visit) -> Response:
     visit.need("list_plans")
-    filters = {"project_id": visit.asked("project") or None, "status": visit.asked("status") or None}
-    found = visit.call("list_plans", limit=PAGE_SIZE, cursor=visit.cursor, **filters)
-    return visit.render("plans.html", found=found, projects=finding.projects(visit), statuses=get_args(Status))
+    project, status = visit.asked_number("project") or None, visit.asked("status") or None
+    found = visit.call("list_plans", project_id=project, status=status, limit=PAGE_SIZE, cursor=visit.cursor)
+    projects = finding.projects(visit, project)
+    return visit.render("plans.html", found=found, projects=projects, statuses=get_args(Status))
 
 
 @page("/plans/{id}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
 
 from starlette.responses import Response
 
@@ -60,7 +59,9 @@ def show(visit: Visit, id: str) -> Response:
 
 def _properties(record: Json) -> Json:
     """What the page has no place of its own for."""
-    placed = _ABOUT_THE_VERSION | _BOOKKEEPING | _SHOWN_ELSEWHERE | _SHOWN_ELSEWHERE_FOR.get(record["record_kind"], set())
+    placed = (
+        _ABOUT_THE_VERSION | _BOOKKEEPING | _SHOWN_ELSEWHERE | _SHOWN_ELSEWHERE_FOR.get(record["record_kind"], set())
+    )
     empty: tuple[object, ...] = (None, "", [], {}, record.get("title"))
     return {name: value for name, value in record.items() if name not in placed and value not in empty}
 
@@ -93,7 +94,7 @@ def _history(visit: Visit, record: Json) -> Json:
     versions = visit.call("memory_history", id=record["id"], offset=skipped, limit=newest - skipped)["versions"]
     steps = [
         version | {"changed": changed_fields(_said(before), _said(version)) if before else {}}
-        for before, version in pairwise([None, *versions])
+        for before, version in zip([{}, *versions], versions, strict=False)
     ]
     return {"history": steps[::-1][:_VERSIONS_SHOWN], "older": max(newest - _VERSIONS_SHOWN, 0)}
 
