@@ -137,6 +137,15 @@ def test_an_erasure_made_outside_any_checkout_reaches_the_caches(repo):
     assert not repo.holds("anzibar")
 
 
+def test_an_editors_erasure_takes_the_confirmations_too(stored):
+    clone = stored.clone(store=stored.store)
+    slug = stored.log("Zanzibar layoffs", anchors=["src/pool.py"])
+    stored.api.confirm(item=slug)
+    assert len(clone.api.sync()["cached"]) == 2
+    stored.api.company_erase(id=stored.api.entry_get(slug=slug)["id"])
+    assert (clone.holds("anzibar"), clone.api.sync()["cached"]) == ([], [])
+
+
 def test_only_an_admin_erases(stored, as_caller):
     slug = stored.log()
     with refused("forbidden"):

@@ -134,7 +134,5 @@ def entry_erase(ctx: Context, slug: str, project: str | None = None) -> Json:
     """
     with ctx.write() as tx:
         record = one_named(tx, Entry, slug, project)
-        confirmations = tx.find(Query((Confirmation.kind_name,), validity="nearest").where("target", slug))
-        own = [one.id for one in confirmations if one.data["repository"] == record.data["repository"]]
-        erasure.erase(tx, [record.id, *own])
+        erasure.erase(tx, [record.id])
     return erased(ctx, record.id)

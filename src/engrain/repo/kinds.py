@@ -15,6 +15,7 @@ from engrain.store.kinds import Kind
 from engrain.store.labels import ABOUT, SUPERSEDES
 from engrain.store.record import Json
 
+CONFIRMS = "CONFIRMS"
 MAX_WHY = 50_000
 MAX_PAGE = 100_000
 MAX_ANCHORS = 200
@@ -50,7 +51,7 @@ Anchors = Annotated[list[Annotated[Anchor, AfterValidator(_runs_upwards)]], Fiel
 
 class InRepository(Kind):
     model_config = ConfigDict(extra="forbid")  # every field has its place in the file
-    guarded = ("*", ABOUT, SUPERSEDES)
+    guarded = ("*", ABOUT, SUPERSEDES, CONFIRMS)
 
     repository: ProjectKey
     """The `project` key of the repository's marker."""
@@ -67,7 +68,7 @@ class InRepository(Kind):
         return [anchor["path"] for anchor in self.anchors]
 
     def facets(self) -> Iterator[tuple[str, object]]:
-        looked_up = ("repository", "slug", "kind", "supersedes", "target", "name", "author", "status", "source")
+        looked_up = ("repository", "slug", "kind", "supersedes", "name", "author", "status", "source")
         return (facet for facet in super().facets() if facet[0] in looked_up)
 
 
@@ -117,6 +118,7 @@ class Confirmation(Logged):
     kind_name = "confirmation"
     searchable = False
     internal = True
+    part_of = (CONFIRMS, Entry.kind_name)  # it repeats the entry's title, so it is erased with it
 
     target: Annotated[str, Field(min_length=1, max_length=200)]
     why: Annotated[str, Field(max_length=MAX_WHY)] = ""

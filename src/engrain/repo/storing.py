@@ -10,7 +10,7 @@ from engrain import times, words
 from engrain.errors import Conflict
 from engrain.knowledge.named import Project, find_named
 from engrain.mirror import formats
-from engrain.repo.kinds import Confirmation, Entry, InRepository, Page, key_of
+from engrain.repo.kinds import CONFIRMS, Confirmation, Entry, InRepository, Page, key_of
 from engrain.store import gate
 from engrain.store.labels import ABOUT, SUPERSEDES
 from engrain.store.query import Query
@@ -20,7 +20,7 @@ from engrain.store.tables import records
 from engrain.store.writer import Writer, random_key
 from engrain.text import shorten
 
-Outcome = Literal["saved", "duplicate", "pending_review", "erased"]
+Outcome = Literal["saved", "duplicate", "pending_review", "erased", "early"]
 _VERSIONS_KNOWN = 200
 
 
@@ -62,7 +62,10 @@ def find(db: Reader, kind: type[InRepository], repository: str, name: str) -> Re
 
 
 def store_item(tx: Writer, repository: str, item: Json, project_name: str | None = None) -> Outcome:
-    """Add an entry or confirmation unless its slug is known or was erased. They may arrive in any order."""
+    """Add an entry or confirmation unless its slug is known or was erased.
+
+    Entries may arrive in any order. A confirmation that comes before its entry is `early`, and is not stored yet.
+    """
     gate.check_permission(tx.caller, "organization")
     kind, data = kind_of(item), data_of(repository, item)
     fields = gate.validated(kind, data)
@@ -73,10 +76,16 @@ def store_item(tx: Writer, repository: str, item: Json, project_name: str | None
         return "duplicate"
     if tx.caller.needs_review and _was_submitted(tx, kind, key_of(repository, slug)):
         return "pending_review"
+    confirms_entry = kind is Confirmation and not item["target"].startswith("wiki/")
+    confirmed = find(tx, Entry, repository, item["target"]) if confirms_entry else None
+    if confirms_entry and confirmed is None:
+        return "early"
     start = min(times.parse(fields.date), tx.now)
     end = max(tx.now, start + 1) if item.get("status") in formats.RETIRED else None
     placed: Json = {"key": key_of(repository, slug), "valid_from": start, "valid_to": end, "created_at": start}
     record = tx.create(kind, data, scope="organization", **placed)
+    if confirmed:
+        tx.add_link(record, CONFIRMS, confirmed, valid_from=start)
     if isinstance(fields, Entry):
         _file_under_project(tx, record, project_name)
         for old in filter(None, (find(tx, Entry, repository, name) for name in fields.supersedes if name != slug)):
