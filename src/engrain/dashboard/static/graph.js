@@ -15,17 +15,18 @@ const nodes = [...svg.querySelectorAll("a")].map((link) => ({
 let highlighted = null;
 
 // Each node gets its label if that covers nothing, so zooming in shows more of them.
-// Landmarks come first. Their labels, and those of highlighted nodes, may cover other nodes.
+// Landmarks come first. Their labels, and that of the node pointed at, may cover other nodes.
 function placeLabels() {
   figure.style.setProperty("--unit", 1 / svg.getScreenCTM().a);
   const overlap = (a, b, gap) =>
     a.left < b.right + gap && b.left < a.right + gap && a.top < b.bottom + gap && b.top < a.bottom + gap;
-  const dots = nodes.map(({ link }) => link.getBoundingClientRect());
+  const candidates = highlighted ?? nodes;
+  const dots = candidates.map(({ link }) => link.getBoundingClientRect());
   const shown = new Map();
-  for (const node of highlighted ?? nodes) {
+  for (const node of candidates) {
     const box = node.label.getBoundingClientRect();
-    const mayCover = highlighted || node.label.matches(".major");
-    if (!mayCover && dots.some((dot, at) => nodes[at] !== node && overlap(box, dot, -2))) continue;
+    const mayCover = node === candidates[0] || node.label.matches(".major");
+    if (!mayCover && dots.some((dot, at) => candidates[at] !== node && overlap(box, dot, -2))) continue;
     if (![...shown.values()].some((other) => overlap(box, other, 2))) shown.set(node, box);
   }
   for (const node of nodes) node.label.classList.toggle("crowded", !shown.has(node));
