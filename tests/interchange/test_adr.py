@@ -9,7 +9,7 @@ from tests.support.importing import bring_in, edges, left_out, stored, write_fil
 
 
 def nygard(number, title, status="Accepted", date="2020-01-01"):
-    return f"# {number}. {title}\n\nDate: {date}\n\n## Status\n\n{status}\n\n## Context\n\nLoad.\n\n## Decision\n\n{title}.\n"
+    return f"# {number}. {title}\nDate: {date}\n## Status\n{status}\n## Context\nLoad.\n## Decision\n{title}.\n"
 
 
 @pytest.mark.parametrize(
@@ -60,8 +60,9 @@ def test_the_chosen_option_is_never_marked_as_rejected(text, expected):
     [
         OPTIONS + 'Chosen option: "Redis"\n\n## Pros and Cons of the Options\n\n### Kafka\n\n'
         "* Good, because it scales\n* Bad, because it needs a team\n* Bad, because it costs",
-        "## Alternatives\n\n### Alternative 1: Kafka\n\n- Pros\n  - it scales\n- Cons\n  - it needs a team\n  - it costs",
-        "## Alternatives Considered\n\n### Kafka\n**Pros:** it scales\n**Cons:** it needs a team\n**Why not chosen**: it costs",
+        "## Alternatives\n\n### Option 1: Kafka\n- Pros\n  - it scales\n- Cons\n  - it needs a team\n  - it costs",
+        "## Alternatives Considered\n\n### Kafka\n**Pros:** it scales\n"
+        "**Cons:** it needs a team\n**Why not chosen**: it costs",
         "## Rejected alternatives\n\n1. **Kafka** - it needs a team; it costs",
         "## Alternatives\n\n| Option | Pros | Cons |\n|-|-|-|\n| Kafka | it scales | it needs a team; it costs |",
         "## Alternatives\n\n**Kafka.** it needs a team; it costs",

@@ -2,17 +2,21 @@ import base64
 import copy
 import gzip
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import select
 
 from engrain import EngrainError
 from engrain.interchange import exporting, importing, obsidian
 from engrain.interchange.exporting import export_lines
+from engrain.store.caller import Caller
 from engrain.store.database import Database
+from engrain.store.tables import records
 from engrain.upkeep.indexes import find_damage
 from tests.support.importing import (
     api_for,
@@ -85,6 +89,13 @@ def play(api, steps):
 PROJECT = {"name": "Harbour", "description": "d", "project_type": "work"}
 
 
+def record_rows(location):
+    """Whole rows, so that a column which the export does not know yet is noticed."""
+    columns = [column for column in records.c if column.name != "changed_at"]
+    with closing(Database(location)) as database, database.read(Caller()) as db:
+        return db.execute(select(*columns).where(records.c.erased_at.is_(None)).order_by(records.c.id)).all()
+
+
 def answers(location, memories, files):
     """What users see, read without the export's own code."""
     calls = [(name, {"id": one}) for one in memories for name in ("memory_get", "memory_history")]
@@ -111,9 +122,9 @@ def test_restoring_an_export_gives_the_same_records_history_links_and_files(back
     assert exported(target) == exported(source)
     assert answers(target, *ids) == answers(source, *ids)
     assert bring_in("all.jsonl", into=target)["duplicate"] == report["created"]
-    database = Database(target)
-    assert find_damage(database) == []
-    database.close()
+    assert record_rows(target) == record_rows(source)
+    with closing(Database(target)) as database:
+        assert find_damage(database) == []
 
 
 @pytest.fixture

@@ -42,7 +42,8 @@ def test_an_unclosed_quote_or_an_empty_cell_costs_only_its_row():
 
 def test_columns_become_fields_and_unknown_ones_properties(memory):
     table(
-        'Fact;Tags;Date;Confidence;Owner Team;ID\nWe ship weekly;"a, b";03/04/2024;0,8;Ops;7\nx;;25/04/2024;;;\ny;;45292;;;'
+        "Fact;Tags;Date;Confidence;Owner Team;ID\n"
+        'We ship weekly;"a, b";03/04/2024;0,8;Ops;7\nx;;25/04/2024;;;\ny;;45292;;;'
     )
     first, _, serial = (memory.memory_get(id=one) for one in (1, 2, 3))
     assert (first["tags"], first["confidence"], first["owner_team"], first["source_id"]) == (
@@ -72,6 +73,7 @@ def test_notes_keep_front_matter_and_links_and_long_ones_become_documents(memory
             "See [[tea|the other]], [[Nowhere]], ![[cup.png]] and `[[code]]`. #morning\r\n- pairs_with [[Long#Part]]",
             "sub/Green tea.md": "---\naliases: [Tea]\n---\nBack to [coffee](../Coffee.md).",
             "Long.md": "word " * 30_000,
+            "Ruled.md": "---\nNot front matter\n---\nText",
             "secret.md": fake_token(),
             ".obsidian/skipped.md": "x",
         },
@@ -112,13 +114,13 @@ def test_no_link_or_include_leads_out_of_the_folder():
 def test_claudes_memories_keep_their_type_and_the_index_is_not_repeated():
     files = {
         "MEMORY.md": "# Memory\n- [Style](style.md) — short answers\n- Staging resets on Mondays\n",
-        "style.md": "---\nname: Style\ndescription: How to answer: briefly\nmetadata:\n  type: feedback\n---\nBe short.",
+        "style.md": "---\nname: Style\ndescription: How: briefly\nmetadata:\n  type: feedback\n---\nBe short.",
         "role.md": "---\ntype: user\nmodified: 2026-01-02T03:04:05Z\n---\nIs an SRE. [[style]]",
     }
     assert bring_in(write_files("memory", files))["format"] == "claude"
     found = {one["content"]: (one["kind"], one.get("context")) for one in stored("memory")}
     assert found == {
-        "Be short.": ("preference", "How to answer: briefly"),
+        "Be short.": ("preference", "How: briefly"),
         "Is an SRE. [[style]]": ("fact", None),
         "Staging resets on Mondays": ("note", None),
     }
@@ -126,7 +128,8 @@ def test_claudes_memories_keep_their_type_and_the_index_is_not_repeated():
 
 
 def test_each_rule_keeps_its_heading_lead_in_and_code():
-    rules = "# App\n## Git\nNever:\n- force-push\n- commit `.env`\n\n## Tests\nRun them.\n```sh\n# all\nmake\n```\n@docs/more.md"
+    rules = "# App\n## Git\nNever:\n- force-push\n- commit `.env`\n\n"
+    rules += "## Tests\nRun them.\n```sh\n# all\nmake\n```\n@docs/more.md"
     files = {"CLAUDE.md": rules, "docs/more.md": "1. Tag\n2. Ship", "node_modules/x/AGENTS.md": "Theirs"}
     files[".cursor/rules/ts.mdc"] = "---\nglobs: *.ts,src/{a,b}/**\nalwaysApply: false\n---\n- No `any`"
     bring_in(write_files("repo", files))

@@ -54,7 +54,7 @@ class BulkSaver(Writer):
     def flush(self) -> None:
         for version in self._unindexed:
             super().index(*version)
-        by_table = defaultdict(list)
+        by_table: dict[Table, list[Json]] = defaultdict(list)
         for table, rows in self._rows:
             by_table[table] += rows
         for table, rows in by_table.items():

@@ -14,6 +14,8 @@ from engrain.errors import Invalid, Unavailable
 from engrain.interchange.export_format import RecordLine
 from engrain.knowledge.artifacts import CodeArtifact
 from engrain.knowledge.fields import given
+from engrain.knowledge.skills.skill import Skill
+from engrain.knowledge.users import UserNotes
 from engrain.store.kinds import KINDS
 from engrain.store.record import Json
 from engrain.times import FOREVER
@@ -57,13 +59,19 @@ class _Vault:
         span = line.current(self.now)
         if line.source and line.target and span.valid_to > self.now:
             self.links.append((line.source.id, line.label or "", line.target.id))
-        if line.deleted_at or line.kind not in KINDS or KINDS[line.kind].internal:
+        if (
+            line.deleted_at
+            or line.kind not in KINDS
+            or (KINDS[line.kind].internal and KINDS[line.kind] is not UserNotes)
+        ):
             return
         data = line.data_of(span)
         fields = KINDS[line.kind].model_construct(None, **data)
         title, body = fields.heading(), fields.body()
         folder = line.kind.replace("_", " ") + ("" if span.valid_to > self.now else "/obsolete")
         self.notes[line.id] = self._free(folder, title or line.kind, line.id)
+        if line.kind == Skill.kind_name:  # search shows its description, but people want its steps
+            body = data["content"]
         if line.kind == CodeArtifact.kind_name:
             body, data = _fenced(data["code"], data.get("language") or ""), data | {"code": None}
         head = {name: value for name, value in data.items() if not _adds_nothing(value, body)}

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from engrain import front_matter
 from engrain.errors import Invalid
 from engrain.interchange.readers.adr_options import rejected_options
+from engrain.interchange.readers.folders import split_front_matter
 from engrain.interchange.readers.outline import Section, inside, outline, plain
 from engrain.knowledge.fields import listed
 
@@ -64,7 +64,7 @@ def looks_like_adr(text: str) -> bool:
 
 
 def parse(text: str, default_title: str) -> Adr:
-    keys, body = front_matter.split(text)
+    keys, body = split_front_matter(text)
     sections = _sections(body)
     top = next((section for section in sections if section.level), None)
     if top and any(known.fullmatch(top.heading) for known in (_FIELD_HEADING, _DECISION, _CONTEXT)):

@@ -4,8 +4,10 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from engrain.errors import Invalid
+from engrain import front_matter
+from engrain.errors import Invalid, TooLarge
 from engrain.interchange.items import LeftOut
+from engrain.store.record import Json
 from engrain.text import MAX_FILE_BYTES, read_text
 
 MARKDOWN = (".md", ".markdown", ".mdx")
@@ -40,6 +42,17 @@ def walk(root: Path, wanted: Callable[[Path], bool], hidden: tuple[str, ...] = (
 
 def lies_in(root: Path, file: Path) -> bool:
     return os.path.isfile(file) and file.resolve().is_relative_to(base_of(root).resolve())  # noqa: PTH113
+
+
+def split_front_matter(text: str) -> tuple[Json, str]:
+    """Keys are in lower case. Prose between two rules at the top is not front matter, and stays in the text."""
+    try:
+        keys, body = front_matter.split(text)
+    except TooLarge:
+        raise
+    except Invalid:
+        return {}, text
+    return {name.lower(): value for name, value in keys.items()}, body
 
 
 def read_note(file: Path, limit: int = MAX_FILE_BYTES) -> str:

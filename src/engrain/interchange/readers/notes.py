@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from engrain import front_matter
 from engrain.errors import Invalid
 from engrain.interchange import items
 from engrain.interchange.items import Found, LeftOut, Options, Remark, digest, guarded, read_date
 from engrain.interchange.readers import texts
-from engrain.interchange.readers.folders import MARKDOWN, is_markdown, read_note, shown, walk
+from engrain.interchange.readers.folders import MARKDOWN, is_markdown, read_note, shown, split_front_matter, walk
 from engrain.knowledge.fields import given, listed
 from engrain.store.labels import RELATED_TO
 from engrain.store.record import Json
@@ -59,23 +58,16 @@ class _Vault:
 
     def note(self, file: Path) -> Iterator[Found]:
         where = shown(self.root, file)
-        given_keys, body = front_matter.split(read_note(file))
-        keys, body = {name.lower(): value for name, value in given_keys.items()}, body.strip()
+        keys, body = split_front_matter(read_note(file))
+        if not ((body := body.strip()) or keys):
+            raise Invalid("It is empty.")
         data = {"kind": "note", **self.describe(keys)}
         heading = _HEADING.match(body)
         title = str(keys.pop("title", None) or data.get("title") or (heading[1].rstrip("# ") if heading else file.stem))
-        if not (body or given_keys):
-            raise Invalid("It is empty.")
         if str(keys.get("kind")).lower() in texts.MEMORY_KINDS:
             data["kind"] = keys.pop("kind").lower()
-        dates = {}
-        for field, names in {"created_at": ("created", "date"), "updated_at": ("modified", "updated")}.items():
-            if name := next((name for name in names if keys.get(name)), None):
-                try:
-                    dates[field] = read_date(keys[name], f"`{name}`", self.options.day_first)
-                    del keys[name]
-                except Invalid as error:
-                    yield LeftOut(f"{where}, its date", f"{error.message} The note itself came in.")
+        dates, unread = self._take_dates(keys)
+        yield from (LeftOut(f"{where}, its date", f"{why} The note itself came in.") for why in unread)
         tags = [*data.pop("tags", []), *texts.tags_in(keys.pop("tags", None) or keys.pop("tag", None), r"[,\s]+")]
         tags += [tag for tag in _HASHTAG.findall(_CODE.sub("", body)) if not _COLOUR.fullmatch(tag)]
         aliases = texts.tags_in(keys.pop("aliases", None) or keys.pop("alias", None))
@@ -87,9 +79,20 @@ class _Vault:
         self.by_path[_normal(where)] = file
         for name in (file.stem, title, *aliases, str(keys.get("permalink") or "")):
             self.by_name.setdefault(_normal(name), file)
-        dates.setdefault("created_at", dates.get("updated_at"))  # type: ignore[arg-type]
         project = listed(self.options.project) or None
-        yield from texts.keyed(where, ref, {**data, "source_files": [where]}, project=project, **given(dates))
+        yield from texts.keyed(where, ref, {**data, "source_files": [where]}, project=project, **dates)
+
+    def _take_dates(self, keys: Json) -> tuple[Json, list[str]]:
+        """The dates, and why any could not be read. Those stay in `keys`."""
+        dates, unread = {}, []
+        for field, names in {"created_at": ("created", "date"), "updated_at": ("modified", "updated")}.items():
+            if name := next((name for name in names if keys.get(name)), None):
+                try:
+                    dates[field] = read_date(keys[name], f"`{name}`", self.options.day_first)
+                    del keys[name]
+                except Invalid as error:
+                    unread.append(error.message)
+        return given({"created_at": dates.get("updated_at"), **dates}), unread
 
     def links(self, file: Path) -> Iterator[Found]:
         where, seen = shown(self.root, file), set()

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from engrain import front_matter
 from engrain.interchange.items import Found, LeftOut, Options, guarded
 from engrain.interchange.readers import texts
-from engrain.interchange.readers.folders import is_markdown, lies_in, read_note, shown, walk
+from engrain.interchange.readers.folders import is_markdown, lies_in, read_note, shown, split_front_matter, walk
 from engrain.interchange.readers.outline import Block, outline
 from engrain.knowledge.fields import given
 from engrain.store.record import Json
@@ -40,8 +39,7 @@ def _file(root: Path, file: Path, options: Options, seen: set[Path], depth: int 
         return
     seen.add(file.resolve())
     where, text = shown(root, file), read_note(file)
-    given_keys, body = front_matter.split(text)
-    keys = {name.lower(): value for name, value in given_keys.items()}
+    keys, body = split_front_matter(text)
     globs = keys.get("globs") or keys.get("paths") or keys.get("applyto") or []
     paths = _GLOB.findall(globs) if isinstance(globs, str) else texts.tags_in(globs)
     context = [str(keys.get("description") or ""), f"Applies to {', '.join(paths)}." if paths else ""]
