@@ -28,7 +28,8 @@ _RELATION = re.compile(
     re.IGNORECASE,
 )
 _STATUS = re.compile(
-    r"(part(?:ly|ially) )?(accepted|approved|proposed|pending|draft|rejected|deprecated|super[sc]eded|replaced|obsolete)",
+    r"(part(?:ly|ially) )?"
+    r"(accepted|approved|proposed|pending|draft|rejected|deprecated|super[sc]eded|replaced|obsolete)",
     re.IGNORECASE,
 )
 _SAME_STATUS = {"superceded": "superseded", "replaced": "superseded", "obsolete": "deprecated"}
