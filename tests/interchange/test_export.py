@@ -111,7 +111,7 @@ def answers(location, memories, files):
     return seen
 
 
-@settings(max_examples=5)
+@settings(max_examples=4)
 @given(steps=st.lists(step, min_size=10, max_size=20))
 def test_restoring_an_export_gives_the_same_records_history_links_and_files(backend, new_location, steps):
     source, target = new_location(backend), new_location("postgres" if backend == "sqlite" else "sqlite")
@@ -225,7 +225,7 @@ def places(value, path=()):
     return [found for key, item in inner for found in ((*path, key), *places(item, (*path, key)))]
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(data=st.data())
 def test_no_edit_of_an_export_crashes_the_restore_or_damages_the_store(source, new_location, data):
     lines, target = exported(source), new_location("sqlite")

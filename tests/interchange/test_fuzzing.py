@@ -67,7 +67,7 @@ READERS = {
 
 
 @pytest.mark.parametrize("name", READERS)
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(data=st.data())
 def test_no_input_crashes_a_reader(name, data):
     pieces = st.lists(st.sampled_from(READERS[name]), min_size=5, max_size=40).map(

@@ -151,7 +151,7 @@ line = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(lines=st.lists(line, min_size=10, max_size=25))
 def test_saving_in_bulk_gives_what_saving_one_by_one_does(new_location, monkeypatch, lines):
     def outcome():

@@ -27,6 +27,8 @@ from engrain.upkeep.copying import back_up, exists
 def import_path(dispatcher: Dispatcher, path: Path, name: str, options: Options, report: Report) -> None:
     """Bring in `path`, which is in the format `name`."""
     backend = dispatcher.backend
+    if isinstance(backend, LocalBackend):
+        backend.runtime.search.vectors.fill_in_background()  # the model loads while the first batch is read
     if name == "engrain" and isinstance(backend, LocalBackend) and backend.caller.is_local:
         _restore(Context(backend.runtime, replace(backend.caller, client=dispatcher.client), "import"), path, report)
     else:

@@ -59,14 +59,11 @@ class _Vault:
         span = line.current(self.now)
         if line.source and line.target and span.valid_to > self.now:
             self.links.append((line.source.id, line.label or "", line.target.id))
-        if (
-            line.deleted_at
-            or line.kind not in KINDS
-            or (KINDS[line.kind].internal and KINDS[line.kind] is not UserNotes)
-        ):
+        kind = KINDS.get(line.kind)
+        if line.deleted_at or kind is None or (kind.internal and kind is not UserNotes):
             return
         data = line.data_of(span)
-        fields = KINDS[line.kind].model_construct(None, **data)
+        fields = kind.model_construct(None, **data)
         title, body = fields.heading(), fields.body()
         folder = line.kind.replace("_", " ") + ("" if span.valid_to > self.now else "/obsolete")
         self.notes[line.id] = self._free(folder, title or line.kind, line.id)
