@@ -287,3 +287,10 @@ def test_the_markdown_export_is_a_vault_whose_links_resolve(source, tmp_path):
     assert not bring_in(vault)["skipped"] and ("Queue: a/b?", "ABOUT", "api") in edges()
     with refused("invalid_argument", "not empty"):
         obsidian.write_vault(exported(source), vault, lambda count: None)
+
+
+def test_the_example_of_version_1_in_the_docs_is_restored(memory):
+    page = (Path(__file__).parents[2] / "docs" / "import-export.md").read_text(encoding="utf-8")
+    Path("example.jsonl").write_text(page.partition("```json\n")[2].partition("```")[0], encoding="utf-8")
+    assert bring_in("example.jsonl")["created"] == 1
+    assert memory.memory_get(id=1)["created_at"] == "2026-03-01T09:30:00.000000Z"

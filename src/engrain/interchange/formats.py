@@ -105,7 +105,7 @@ def _of_file(path: Path) -> str:
         return "csv"
     with open_text(path) as stream:
         start = stream.read(_SAMPLE).lstrip()
-    if f'"{FORMAT}"' in start.partition("\n")[0][:500] and re.search(r'(?<!\\)"format"\s*:', start[:500]):
+    if re.search(rf'(?<!\\)"format"\s*:\s*"{FORMAT}"', start[:500]):
         return "engrain"
     if (
         inner.suffix in (".json", ".jsonl", ".ndjson")

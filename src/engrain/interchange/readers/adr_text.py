@@ -103,9 +103,10 @@ def parse(text: str, default_title: str) -> Adr:
 
 
 def _sections(text: str) -> list[Section]:
-    sections = outline(_TIGHT_HEADING.sub(r"\1 ", text))
+    text = _TIGHT_HEADING.sub(r"\1 ", text.replace("\xa0", " "))  # wikis export spaces that end no `#` or bullet
+    sections = outline(text)
     has_parts = any(_DECISION.fullmatch(section.heading) for section in sections)
-    return sections if has_parts else outline(_BOLD_HEADING.sub(r"\n## \1\n\n", _TIGHT_HEADING.sub(r"\1 ", text)))
+    return sections if has_parts else outline(_BOLD_HEADING.sub(r"\n## \1\n\n", text))
 
 
 def _field_name(name: str) -> str:

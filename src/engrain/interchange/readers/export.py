@@ -30,7 +30,7 @@ def survey(path: Path) -> Survey:
     if not isinstance(top, Item) or top.body.get("format") != FORMAT:
         raise Invalid(f"{path} does not start as an Engrain export does. Leave `--from` out, or name another format.")
     if top.body.get("version") != VERSION:
-        raise Invalid(f"{path} is in a newer version of the export format than {VERSION}. Upgrade Engrain.")
+        raise Invalid(f"{path} is not in version {VERSION} of the export format. Upgrade Engrain.")
     first, end, count = None, None, -1
     for line in lines:
         body = line.body if isinstance(line, Item) else {}
