@@ -4,7 +4,6 @@ import io
 import zipfile
 from itertools import combinations
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.provider import running_provider
@@ -253,16 +252,16 @@ def test_a_graph_of_300_nodes_stays_readable(browse, server):
     expect(page.get_by_role("heading", level=1)).to_have_text("Service 3")
 
 
-@pytest.mark.parametrize("place", ["/records/{id}", "/?q=script", "/graph", "/records/{id}/edit"])
-def test_stored_markup_stays_text(browse, server, place):
+def test_stored_markup_stays_text(browse, server):
     markup = "</textarea></title><script>window.ran=1</script><img src=x onerror=window.ran=1>"
     text = f"{markup}\n\n[a](javascript:window.ran=1) ![b](https://example.invalid/b.png)\n\n|c|\n|:-:|\n|d|"
     saved = server.local.memory_save(text, title=markup, about=markup, tags=['"><script>'], project=markup)
     page = browse()
-    page.goto(place.format(id=saved["id"]))
-    assert page.evaluate("window.ran") is None
-    assert page.locator("main :is(img, script:not([src]), [href^=javascript], [style*=align])").count() == 0
-    assert markup in page.locator("main").text_content()
+    for place in (f"/records/{saved['id']}", f"/records/{saved['id']}/edit", "/?q=script", "/graph"):
+        page.goto(place)
+        assert page.evaluate("window.ran") is None
+        assert page.locator("main :is(img, script:not([src]), [href^=javascript], [style*=align])").count() == 0
+        assert markup in page.locator("main").text_content()
 
 
 def test_every_page_fits_a_phone_and_names_its_controls(browse, company):

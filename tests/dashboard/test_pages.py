@@ -20,7 +20,7 @@ def crawl(visitor):
     waiting, pages = ["/"], {}
     while waiting:
         address = waiting.pop()
-        shape = re.sub(r"=[^&]*", "", address) if address.count("=") < 2 or "tag=" not in address else "/"
+        shape = re.sub(r"=[^&]*", "", address) if address.count("=") < 2 else address.partition("?")[0]
         if shape not in pages:
             pages[shape] = reply = visitor.get(address)
             assert reply.status_code == 200, (address, text_of(reply)[-300:])
