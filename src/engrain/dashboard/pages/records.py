@@ -94,7 +94,7 @@ def _history(visit: Visit, record: Json) -> Json:
     versions = visit.call("memory_history", id=record["id"], offset=skipped, limit=newest - skipped)["versions"]
     steps = [
         version | {"changed": changed_fields(_said(before), _said(version)) if before else {}}
-        for before, version in zip([{}, *versions], versions, strict=False)
+        for before, version in zip([None, *versions], versions, strict=False)
     ]
     return {"history": steps[::-1][:_VERSIONS_SHOWN], "older": max(newest - _VERSIONS_SHOWN, 0)}
 
