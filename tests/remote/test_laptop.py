@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from engrain import Engrain
+from engrain.cli.doctor import doctor
 from engrain.cli.login import login, logout
 from engrain.connect import open_remote
 from engrain.errors import NotFound
@@ -214,3 +215,14 @@ def test_an_address_has_one_spelling(url, base, workspace):
 def test_what_is_no_plain_address_is_refused(url):
     with refused("invalid_argument", "not a server's address"):
         ServerAddress.parse(url)
+
+
+def test_doctor_checks_the_server_in_use_and_makes_no_store_of_its_own(server, capsys):
+    server.local.user_add(name="Mia")
+    name_server_in_repository(server.url)
+    with pytest.raises(SystemExit, match="engrain login"):
+        doctor()
+    login(server.url, token=server.local.token_create(user="Mia")["token"])
+    doctor()
+    assert "knows you as Mia: member in default, with access level personal" in capsys.readouterr().out
+    assert not Path(os.environ["ENGRAIN_DB"]).exists()

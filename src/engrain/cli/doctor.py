@@ -4,24 +4,57 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from engrain.cli.shared import AsJson, embed_everything, show
+from engrain.errors import EngrainError
+
+if TYPE_CHECKING:
+    from engrain.settings import Settings
+    from engrain.upkeep.doctor import Finding
 
 
 def doctor(*, repair: bool = False, as_json: AsJson = False) -> None:
     """Check the store, its indexes and the models, and download missing models. Exits 1 if a check fails.
 
+    Where a team server is in use, it checks that the server answers and knows you.
+
     Args:
         repair: Rebuild damaged or missing indexes, prepare damaged models again, and make missing vectors.
     """
+    from engrain.remote.choice import server_in_use
+    from engrain.settings import Settings
+
+    settings = Settings.load()
+    server = server_in_use(settings, Path.cwd())
+    findings = [_examine_server(settings, server.base)] if server else _examine_store(settings, repair=repair)
+    failed = [finding for finding in findings if not finding.ok]
+    show({"ok": not failed, "checks": [asdict(finding) for finding in findings]}, as_json, _lines)
+    if failed:
+        sys.exit(failed[0].detail)
+
+
+def _examine_server(settings: "Settings", base: str) -> "Finding":
+    from engrain.connect import open_dispatcher
+    from engrain.upkeep.doctor import Finding
+
+    dispatcher = open_dispatcher(settings, client="cli", folder=Path.cwd())
+    with closing(dispatcher.backend):
+        try:
+            me = dispatcher.call("whoami")
+        except EngrainError as error:
+            return Finding("server", False, error.message)
+    place = f"{me['role']} in {me['workspace']}, with access level {me['access']}"
+    return Finding("server", True, f"{base} knows you as {me['name']}: {place}.")
+
+
+def _examine_store(settings: "Settings", *, repair: bool) -> list["Finding"]:
     import engrain.operations  # noqa: F401
     from engrain.catalogue.context import Runtime
     from engrain.mirror.personal import Outage
-    from engrain.settings import Settings
     from engrain.upkeep import doctor
 
-    settings = Settings.load()
     with closing(Runtime(settings)) as runtime:
         findings = doctor.examine(runtime)
         if repair:
@@ -35,10 +68,7 @@ def doctor(*, repair: bool = False, as_json: AsJson = False) -> None:
         Outage().remove()
     else:
         Outage().record(findings[0].detail, settings.db)
-    failed = [finding for finding in findings if not finding.ok]
-    show({"ok": not failed, "checks": [asdict(finding) for finding in findings]}, as_json, _lines)
-    if failed:
-        sys.exit(failed[0].detail)
+    return findings
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
