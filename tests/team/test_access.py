@@ -195,3 +195,10 @@ def test_roles_follow_the_claim_but_a_removed_user_stays_out(team, sign_in):
     team.local.user_remove(user="Ann")
     with refused("forbidden", "not a member"):
         sign_in(sub="7", name="Ann B", roles=["admin"]).whoami()
+
+
+def test_a_reader_who_asks_for_personal_memory_is_refused(team):
+    reader = team.add("Rex", access="read")
+    with refused("forbidden", "no personal memory"):
+        reader.memory_search(scope="personal")
+    assert reader.finds(scope="organization") == reader.finds() == []

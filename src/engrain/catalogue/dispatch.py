@@ -63,6 +63,8 @@ class LocalBackend:
         return {operation.name: operation.scopes(self.caller) for operation in operations if self.allows(operation)}
 
     def run(self, operation: Operation, arguments: Json, client: str) -> Any:
+        if arguments.get("scope") == "personal" and self.caller.access == "read":
+            raise Forbidden("Your access level (read) has no personal memory. Leave `scope` out, or ask an admin.")
         ctx = Context(self.runtime, replace(self.caller, client=client), operation.name)
         try:
             result = operation.function(ctx, **arguments)
