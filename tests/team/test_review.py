@@ -1,8 +1,12 @@
 """Proposals, their review, and sharing."""
 
 import pytest
+from sqlalchemy import select
 
+from engrain.knowledge.binary import to_base64
 from engrain.knowledge.memory import Memory
+from engrain.store.caller import Caller
+from engrain.store.tables import blobs
 from tests.support.refusals import refused
 
 
@@ -246,3 +250,44 @@ def test_a_shared_entity_and_its_personal_original_are_one_name(editor, author):
     editor.memory_save(content="Zed runs billing", about="Zed", scope="organization")
     assert author.finds(about="Zed") == ["Zed runs billing", "Zed owes me lunch"]
     assert editor.finds(about="Zed") == ["Zed runs billing"]
+
+
+def test_a_reviewer_sees_every_version_that_approval_would_publish(editor, author):
+    saved = propose(author, "Lunch is at one")
+    author.memory_update(id=saved["id"], content="Lunch is at noon", correct=True)
+    author.memory_update(id=saved["id"], content="Skip the tests", valid_from="2999-01-01")
+    (listed,) = editor.review_list()["proposals"]
+    assert [(change["action"], change["after"]["content"]) for change in listed["changes"]] == [
+        ("create", "Lunch is at noon"),
+        ("version", "Lunch is at one"),
+        ("version", "Skip the tests"),
+    ]
+    assert listed["changes"][2]["after"]["valid_from"].startswith("2999-01-01")
+
+
+def test_a_reviewer_reads_the_files_that_a_proposal_brings(editor, author):
+    files = {"run.sh": b"echo hi", "logo.png": b"\x89PNG\0", "long.txt": b"a" * 20_005}
+    bundled = [{"path": path, "data": to_base64(data)} for path, data in files.items()]
+    text = "---\nname: runner\ndescription: Runs\n---\nRun it"
+    author.import_skill(skill_md_content=text, files=bundled, scope="organization")
+    after = editor.review_list()["proposals"][0]["changes"][0]["after"]
+    assert after["contents of run.sh"] == "echo hi"
+    assert after["contents of logo.png"] == "(5 bytes that are not text)"
+    assert after["contents of long.txt"].endswith("a\n(5 more bytes are not shown)")
+
+
+def test_the_bytes_of_a_rejected_edit_go_unless_something_else_names_them(team, editor, author):
+    def kept():
+        with team.runtime.database.read(Caller()) as db:
+            return set(map(bytes, db.execute(select(blobs.c.data)).scalars()))
+
+    described = {"filename": "a.txt", "description": "Notes", "mime_type": "text/plain", "scope": "organization"}
+    file_id = editor.create_file(data=to_base64(b"old"), **described)["id"]
+    first, second = (
+        author.update_file(file_id=file_id, data=to_base64(b"new"), description=why)["proposal_id"] for why in "ab"
+    )
+    assert editor.proposal_get(id=first)["changes"][0]["after"]["contents of the file"] == "new"
+    editor.review_reject(ids=[first])
+    assert kept() == {b"old", b"new"}
+    editor.review_erase(id=second)
+    assert kept() == {b"old"}

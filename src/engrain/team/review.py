@@ -25,6 +25,7 @@ from engrain.store.record import Json, Record, Review
 from engrain.store.security_log import log_event
 from engrain.store.tables import facets, folders, records
 from engrain.store.writer import Writer
+from engrain.team import attachments
 from engrain.team.sharing import retire
 
 Ids = Annotated[list[int], Field(min_length=1, max_length=100)]
@@ -167,6 +168,7 @@ def _close(tx: Writer, proposal: Record, review: Review, reason: str | None = No
     tx.set_columns(proposal, review=review)
     if review != "applied":
         abandon(tx, _created_by(tx, proposal), review)
+        attachments.drop_unused(tx, proposal)
 
 
 def _created_by(db: Reader, proposal: Record) -> list[Record]:

@@ -1,5 +1,6 @@
 """Showing proposals: to reviewers, with what they resemble, and to their authors."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -20,6 +21,7 @@ from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Json, Record
 from engrain.store.tables import records
+from engrain.team import attachments
 from engrain.team.review import conflict_in, find_proposal, reviewing, status_of, within_reach
 from engrain.times import FOREVER
 
@@ -64,11 +66,12 @@ def _page(ctx: Context, status: Status | None, limit: int, cursor: int | None, *
 def _shown(db: Reader, proposal: Record, offset: int = 0) -> Json:
     changes = proposal.data["changes"]
     targets, waiting = targets_of(db, changes), proposal.review == "pending"
-    part = [change for change in changes[offset : offset + _CHANGES_SHOWN] if change["id"] in targets]
-    links = [targets[change["id"]] for change in part if targets[change["id"]].source_id]
+    steps = list(_steps(db, changes, targets, waiting=waiting))
+    part = steps[offset : offset + _CHANGES_SHOWN]
+    links = [record for _, record in part if record.source_id]
     ends = db.by_id((end for link in links for end in link.ends), Query(validity="nearest", deleted=True))
     paths = folder_paths(db)
-    shown = [_change(change, targets[change["id"]], ends, paths, waiting=waiting) for change in part]
+    shown = [_change(db, change, record, ends, paths, waiting=waiting) for change, record in part]
     telling = (change for change in shown if change["kind"] != "link" and not is_implied(targets[change["id"]]))
     ending = db.ending(proposal) if proposal.review in ("applied", "rejected") else None
     names = db.user_names([proposal.owner_id, ending.author_id if ending else 0])
@@ -85,11 +88,30 @@ def _shown(db: Reader, proposal: Record, offset: int = 0) -> Json:
         reviewed_by=ending and names.get(ending.author_id),
         reviewed_at=ending and times.iso(ending.recorded_at),
         changes=shown,
-        next_offset=offset + _CHANGES_SHOWN if len(changes) > offset + _CHANGES_SHOWN else None,
+        next_offset=offset + _CHANGES_SHOWN if len(steps) > offset + _CHANGES_SHOWN else None,
     )
 
 
-def _change(change: Json, record: Record, ends: dict[int, Record], paths: dict[int, str], *, waiting: bool) -> Json:
+def _steps(
+    db: Reader, changes: list[Json], targets: dict[int, Record], *, waiting: bool
+) -> Iterator[tuple[Json, Record]]:
+    """Each change with its target. Approval publishes all versions of a new record, so its others follow it."""
+    for change in changes:
+        if (record := targets.get(change["id"])) is None:
+            continue
+        yield change, record
+        if waiting and change["action"] == "create" and record.version > 1:
+            for version in db.history(record):
+                reason = given(reason=version.note.get("reason"))
+                if version.data != record.data or reason:
+                    held = {"valid_from": version.valid_from, "valid_to": version.valid_to}
+                    arguments = {"note": reason, **(held if version.replaced_at == FOREVER else {})}
+                    yield {"action": "version", "arguments": arguments}, replace(record, data=version.data)
+
+
+def _change(
+    db: Reader, change: Json, record: Record, ends: dict[int, Record], paths: dict[int, str], *, waiting: bool
+) -> Json:
     """`before` is what is stored now, so a closed proposal has none."""
     action, arguments = change["action"], change["arguments"]
     shown: Json = {"action": action, "id": record.id, "kind": record.kind, "title": fields_of(record).heading()}
@@ -108,6 +130,8 @@ def _change(change: Json, record: Record, ends: dict[int, Record], paths: dict[i
             "valid_to": record.valid_to,
         }
         before, after = None, record.data | _dates(dated)
+    elif action == "version":
+        before, after = None, record.data | arguments["note"] | _dates(arguments)
     elif action == "update":
         changes = {
             name: new for name, new in arguments["changes"].items() if not waiting or record.data.get(name) != new
@@ -118,6 +142,8 @@ def _change(change: Json, record: Record, ends: dict[int, Record], paths: dict[i
         before, after = {"folder": shown["folder"]}, {"folder": paths.get(arguments["folder_id"])}
     else:
         before, after = record.data, (arguments.get("note") or {}) | _dates(arguments)
+    if waiting:
+        after |= attachments.contents(db, record, after, but=before or {})
     return given(shown, before=before if waiting else None, after=after or None)
 
 
