@@ -120,3 +120,25 @@ def test_a_record_without_a_date_gets_that_of_its_first_commit():
         subprocess.run(["git", *command], check=True)
     bring_in("adr", "adr")
     assert stored("entry")[0]["date"].startswith("2019-05-06")
+
+
+def test_records_in_folders_of_their_own_and_other_markup_come_in_and_unreadable_ones_are_named():
+    files = {
+        "0001-redis/README.md": nygard(1, "Use Redis", "Superseded by [2](../0002-nats/index.md)"),
+        "0001-redis/1-diagram.png": "picture",
+        "0002-nats/index.md": nygard(2, "Use NATS"),
+        "0003-soap.rst": "=======\n3. SOAP\n=======\n\n:Date: 2019-02-03\n\nContext\n~~~~~~~\nOld.\n\n"
+        "Decision\n~~~~~~~~\nSOAP.\n",
+        "0004-rest.adoc": "= 4. REST\n:revdate: 2020-04-05\n\n== Status\n\nSupersedes link:0003-soap.rst[SOAP]\n\n"
+        "== Decision\n\nREST.\n",
+        "0005-grpc.docx": "binary",
+        "2021/README.md": "# Records of 2021",
+    }
+    report = bring_in(write_files("adr", files))
+    assert (report["format"], list(left_out(report))) == ("adr", ["0005-grpc.docx"])
+    dates = {entry["title"]: entry["date"][:10] for entry in stored("entry")}
+    assert dates == {"Use Redis": "2020-01-01", "Use NATS": "2020-01-01", "SOAP": "2019-02-03", "REST": "2020-04-05"}
+    assert {(new, old) for new, label, old in edges() if label == "SUPERSEDES"} == {
+        ("Use NATS", "Use Redis"),
+        ("REST", "SOAP"),
+    }

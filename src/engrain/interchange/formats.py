@@ -101,6 +101,8 @@ def _of_file(path: Path) -> str:
         return "rules"
     if is_markdown(inner):
         return "claude" if inner.name == claude.INDEX else "adr" if looks_like_adr(read_note(path)) else "markdown"
+    if adr.may_be_record(path) and adr.reads_as_record(path):
+        return "adr"
     if inner.suffix in (".csv", ".tsv"):
         return "csv"
     with open_text(path) as stream:
@@ -131,12 +133,6 @@ def _of_folder(path: Path) -> str:
     texts = sample(lambda file: adr.may_be_record(file) and not rules.is_rule_file(file))
     if sample(rules.is_rule_file, rules.HIDDEN_FOLDERS) and (len(texts) < 3 or (path / ".git").exists()):
         return "rules"
-    if not sample(is_markdown):
+    if not texts and not sample(is_markdown):
         raise Invalid(f"{path} holds no Markdown or rule files. Name the file to import, or another folder.")
-    return "adr" if sum(map(_is_adr, texts)) * 2 > len(texts) else "markdown"
-
-
-def _is_adr(file: Path) -> bool:
-    with suppress(Invalid):
-        return looks_like_adr(read_note(file))
-    return False
+    return "adr" if sum(map(adr.reads_as_record, texts)) * 2 > len(texts) else "markdown"

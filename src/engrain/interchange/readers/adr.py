@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -9,6 +10,7 @@ from urllib.parse import unquote
 from engrain import times
 from engrain.errors import EngrainError, Invalid
 from engrain.interchange.items import Found, Item, LeftOut, Options, Remark, digest, guarded, read_date
+from engrain.interchange.readers import adr_markup
 from engrain.interchange.readers.adr_text import Adr, looks_like_adr, parse
 from engrain.interchange.readers.folders import base_of, is_markdown, read_note, shown, walk
 from engrain.mirror.folder import find
@@ -18,9 +20,11 @@ from engrain.repo.storing import slugify
 from engrain.text import shorten
 
 _MAX_LENGTH = 500_000
+_UNREADABLE = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".htm", ".html", ".org", ".txt")
 _NUMBER = re.compile(r"(?:[a-z]{2,8}[-_ ]?)?(\d{1,8})(?!\d|-\d\d-\d\d)", re.IGNORECASE)
 _DAY_IN_NAME = re.compile(r"((?:19|20)\d\d)-?([01]\d)-?([0-3]\d)(?!\d)")
 _NOT_A_RECORD = re.compile(r"(?:readme|index|_index|toc|summary|(?:adr|madr|[\dxn]+|[-_ .])*template)", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[^\s()<>\[\]:`]+\.(?:md|adoc|rst)\b")
 _GENERIC = re.compile(r"m?adrs?|docs?|documentation|arch(?:itecture)?|(?:architecture-)?decisions?(?:-records)?", re.I)
 
 
@@ -40,7 +44,31 @@ def is_numbered(file: Path) -> bool:
 
 
 def may_be_record(file: Path) -> bool:
-    return is_markdown(file) and not _NOT_A_RECORD.fullmatch(file.stem)
+    readable = is_markdown(file) or (file.suffix.lower() in adr_markup.SUFFIXES and not file.name.startswith("."))
+    if not readable or _NOT_A_RECORD.fullmatch(_known_as(file).stem):
+        return False
+    return _known_as(file) == file or reads_as_record(file)  # a numbered folder's README may be a mere index
+
+
+def reads_as_record(file: Path) -> bool:
+    with suppress(Invalid):
+        return file.is_file() and looks_like_adr(_text(file))
+    return False
+
+
+def _text(file: Path) -> str:
+    return adr_markup.as_markdown(read_note(file, _MAX_LENGTH), file.suffix.lower())
+
+
+def _known_as(file: Path) -> Path:
+    """A record with a folder of its own, as in `0007-use-nats/README.md`, goes by the folder's name."""
+    has_folder = file.stem.lower() in ("readme", "index", "_index") and is_numbered(file.parent)
+    return file.parent.with_name(file.parent.name + file.suffix) if has_folder else file
+
+
+def _is_wanted(file: Path) -> bool:
+    """Records in a format that cannot be read are wanted too, so that the report names them."""
+    return may_be_record(file) or (is_numbered(file) and file.suffix.lower() in _UNREADABLE)
 
 
 def read(path: Path, options: Options) -> Iterator[Found]:
@@ -48,7 +76,7 @@ def read(path: Path, options: Options) -> Iterator[Found]:
     name = options.project or _collection_name(path)
     config = checkout.config() if checkout else {"project": slugify(name) or digest(name), "name": name}
     known: dict[Path, _Known] = {}
-    for file in walk(path, may_be_record):
+    for file in walk(path, _is_wanted):
         if isinstance(file, LeftOut):
             yield file
             continue
@@ -72,15 +100,17 @@ def read(path: Path, options: Options) -> Iterator[Found]:
 
 
 def _parsed(file: Path) -> Adr:
-    text = read_note(file, _MAX_LENGTH)
+    if file.suffix.lower() in _UNREADABLE:
+        raise Invalid("Records are read from Markdown, AsciiDoc and reStructuredText. Save it as a .md file.")
+    text, stem = _text(file), _known_as(file).stem
     if not (is_numbered(file) or looks_like_adr(text)):
         raise Invalid("It has neither a number nor a Decision section. Import it with `--from markdown`.")
-    return parse(text, re.sub(r"[-_]+", " ", _NUMBER.sub("", file.stem, count=1)).strip() or file.stem)
+    return parse(text, re.sub(r"[-_]+", " ", _NUMBER.sub("", stem, count=1)).strip() or stem)
 
 
 def _entry(where: str, file: Path, day_first: bool | None, placed: dict[str, object]) -> Iterator[Found]:
     adr = _parsed(file)
-    named = _DAY_IN_NAME.match(file.name)
+    named = _DAY_IN_NAME.match(_known_as(file).name)
     date = None
     try:
         if stated := adr.date or (named and "-".join(named.groups())):
@@ -121,22 +151,22 @@ def _source(path: Path, file: Path, root: Path | None) -> str:
 
 def _connect(path: Path, known: dict[Path, _Known]) -> Iterator[LeftOut]:
     """Either record may state that one supersedes the other."""
-    by_name = {(file.parent, file.stem.lower()): file for file in known}
+    places = {_known_as(file): file for file in reversed(known)}
+    by_name = {(place.parent, place.stem.lower()): file for place, file in places.items()}
     by_number = {
-        (file.parent, int(number[1])): file for file in reversed(known) if (number := _NUMBER.match(file.name))
+        (place.parent, int(number[1])): file for place, file in places.items() if (number := _NUMBER.match(place.name))
     }
     for file, one in known.items():
+        folder = _known_as(file).parent
         for text, is_newer in [
             *((text, True) for text in one.supersedes),
             *((text, False) for text in one.superseded_by),
         ]:
-            names = [Path(unquote(name)).name.lower() for name in re.findall(r"([^\s()<>\[\]]+)\.md\b", text)]
-            others = [by_name[file.parent, name] for name in names if (file.parent, name) in by_name]
+            names = [_known_as(Path(unquote(name))).stem.lower() for name in _FILE_NAME.findall(text)]
+            others = [by_name[folder, name] for name in names if (folder, name) in by_name]
             bare = " ".join(names) or re.sub(r"\d{4}-\d\d-\d\d|\([^)]{12,}\)", "", text)
             numbers = re.findall(r"(?:^\W{0,3}|ADR\W{0,2}|#|, |and )(\d{1,8})\b", bare.strip(), re.IGNORECASE)
-            others = others or [
-                by_number[key] for number in numbers if (key := (file.parent, int(number))) in by_number
-            ]
+            others = others or [by_number[key] for number in numbers if (key := (folder, int(number))) in by_number]
             for new, old in ((file, other) if is_newer else (other, file) for other in others if other != file):
                 if old not in known[new].replaces:
                     known[new].replaces.append(old)
