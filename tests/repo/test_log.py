@@ -151,3 +151,7 @@ def test_only_an_admin_erases(stored, as_caller):
     with refused("forbidden"):
         as_caller(user_id=2, role="member").entry_erase(slug=slug)
     assert slugs(stored.api.entry_list()) == [slug]
+
+
+def test_a_slug_spells_out_letters_that_have_a_plain_form(repo):
+    assert "-grosse-des-cafes-" in repo.log("Größe des Cafés")

@@ -132,3 +132,12 @@ def test_a_promoted_lesson_follows_its_file_through_renames(repo):
     repo.commit()
     repo.git("mv", "src/links.py", "links.py")
     assert repo.stale() == []
+
+
+def test_the_files_that_init_writes_are_not_part_of_the_map_or_a_new_area(repo):
+    repo.api.wiki_refresh(done=True)
+    repo.api.init(clients=["claude", "codex", "gemini", "copilot", "opencode", "cursor"])
+    repo.commit()
+    assert repo.api.wiki_refresh()["uncovered"] == []
+    repo.api.wiki_bootstrap()
+    assert repo.api.wiki_read(name="file-map")["covers"] == [".", "src"]

@@ -25,7 +25,7 @@ _VERSIONS_KNOWN = 200
 
 
 def slugify(text: str, length: int = 48) -> str:
-    plain = re.sub(r"[^a-z0-9]+", " ", words.fold(text[:500]).lower().replace("'", ""))
+    plain = re.sub(r"[^a-z0-9]+", " ", words.fold(text[:500]).casefold().replace("'", ""))
     return shorten(plain, length).rstrip("…").strip().replace(" ", "-")
 
 

@@ -25,6 +25,8 @@ _MAX_AREAS = 60
 _MAX_CHANGES_SHOWN = 40
 _CONCEPTS_SUGGESTED = 8
 _RECENT_COMMITS = 500
+_CLIENT_SETTINGS = (".agents", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".mcp.json", "opencode.json*")
+_COPILOT_SETTINGS = (".github/mcp.json", ".github/hooks/engrain.json")
 
 
 @operation(AREA, writes=True, needs="nothing", on_checkout=True)
@@ -40,7 +42,7 @@ def wiki_bootstrap(dispatcher: Dispatcher, sha: str | None = None) -> Json:
     git, pages = checkout.git, checkout.contents().pages
     commit = git.resolve(sha) if sha else git.head
     listed = git.files(commit) if commit else checkout.tree.files()
-    files = [path for path in listed if path.isprintable() and not find_secret(path)]
+    files = [path for path in listed if path.isprintable() and not find_secret(path) and not _is_wiring(path)]
     areas = _areas(files)
     history = git.log(f"--max-count={_RECENT_COMMITS}", "--name-only", commit, "--") if commit else []
     activity = Counter(path for one in history for path in one.paths)
@@ -51,6 +53,11 @@ def wiki_bootstrap(dispatcher: Dispatcher, sha: str | None = None) -> Json:
     syncing.try_refresh(checkout)
     baseline = checkout.folder.config().get("baseline")
     return {"written": written, "baseline": baseline, "to_write": _remaining(checkout, areas, activity, written)}
+
+
+def _is_wiring(path: str) -> bool:
+    """The settings of coding clients, most of them written by init, say nothing about what a repository is."""
+    return any(anchors.covers(place, path) for place in (*_CLIENT_SETTINGS, *_COPILOT_SETTINGS))
 
 
 def _areas(files: list[str]) -> dict[str, list[str]]:
@@ -150,7 +157,7 @@ def wiki_refresh(dispatcher: Dispatcher, sha: str | None = None, done: bool = Fa
     before = {str(parent) for path in git.files(baseline) for parent in PurePosixPath(path).parents}
     new: dict[str, list[Change]] = {}
     for change in changes:
-        if change.status == "added" and not _described(checkout, change.path):
+        if change.status == "added" and not _is_wiring(change.path) and not _described(checkout, change.path):
             folders = [str(parent) for parent in reversed(PurePosixPath(change.path).parents)]
             new.setdefault(next((one for one in folders if one not in before), folders[-1]), []).append(change)
     uncovered = [{"area": area, **_listed(found)} for area, found in new.items()]
