@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engrain.mirror import anchors, formats
-from engrain.repo.fingerprints import Source
+from engrain.mirror.fingerprints import Source
 from engrain.repo.storing import new_item
 from engrain.store.reader import key_hash
 from tests.support.checkouts import POOL

@@ -3,8 +3,11 @@
 import shutil
 import subprocess
 
+import pytest
+
 from tests.conftest import need
 from tests.support.checkouts import CONNECT, POOL
+from tests.support.hooks import told
 from tests.support.refusals import refused
 
 RETRY = "def retry(action):\n    for attempt in range(3):\n        action(attempt_number=attempt)\n"
@@ -154,3 +157,14 @@ def test_the_signature_of_the_entrys_commit_is_shown(repo, tmp_path):
     (tmp_path / "signers").write_text(f"ada@example.com {key.with_suffix('.pub').read_text()}")
     repo.git("config", "gpg.ssh.allowedSignersFile", str(tmp_path / "signers"))
     assert (shown("src/pool.py")["signature"], shown("src/pool.py")["commit"]) == ("good", signed)
+
+
+@pytest.mark.parametrize("anchor", ["src/pool.py", "src/pool.py:4-7"])
+def test_the_file_hook_follows_a_renamed_file_but_not_a_copy(repo, anchor):
+    slug = repo.log(anchors=[anchor])
+    repo.write("lib/links.py", (repo.root / "src/pool.py").read_text(encoding="utf-8"))
+    repo.write("lib/other.py", "other = 1\n")
+    assert told(repo.root, "file", path="lib/links.py") == ""
+    (repo.root / "src/pool.py").unlink()
+    assert told(repo.root, "file", path="lib/other.py") == told(repo.root, "file", path="lib/absent.py") == ""
+    assert slug in told(repo.root, "file", path="lib/links.py")

@@ -1,7 +1,9 @@
 """What each of the three hooks has to say."""
 
-# ruff: noqa: PTH118
+# ruff: noqa: PTH113, PTH118, PTH122, PTH123, PTH202
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 
 from engrain.errors import EngrainError
 from engrain.hooks.conversation import Conversation
@@ -14,6 +16,7 @@ from engrain.notice import NOTICE
 
 _BYTES = briefing.MAX_BYTES - len(NOTICE)
 _MAX_WARNINGS = 3
+_MAX_SOURCE_BYTES = 256 * 1024
 
 
 def context_for(payload: Payload, folder: Folder) -> str:
@@ -61,10 +64,34 @@ def _anchored(payload: Payload, folder: Folder, conversation: Conversation) -> l
     anchored = index.part("anchored")
     patterns = [pattern for pattern in anchored if any(covers(pattern, path) for path in paths)]
     patterns.sort(key=lambda pattern: (pattern not in paths, -len(pattern)))  # the file's own entries come first
-    cards = list(map(index.card, dict.fromkeys(number for pattern in patterns for number in anchored[pattern])))
+    numbers = [number for pattern in patterns for number in anchored[pattern]]
+    cards = list(map(index.card, dict.fromkeys([*numbers, *_moved_to(paths, index)])))
     unseen = conversation.first_time([slug for slug, _ in cards])
     new = [text for (_, text), is_new in zip(cards, unseen, strict=True) if is_new]
     return briefing.fitting("Log entries anchored to this code:", new, _BYTES, "the why tool lists them")
+
+
+def _moved_to(paths: list[str], index: Index) -> Iterator[int]:
+    """The cards whose own file is gone and whose code is in one of these. Moved code is never anchored again."""
+    root, known = index.folder.root, index.part("fingerprints")
+    endings = tuple(os.path.splitext(path)[1] for path in paths)
+    lost = [known[old] for old in known if old.endswith(endings) and not os.access(f"{root}/{old}", os.F_OK)]
+    if not lost:
+        return
+    from engrain.mirror.fingerprints import Source
+
+    for path in paths:
+        if data := _contents(os.path.join(root, path)):
+            source = Source(data)
+            yield from (number for marks in lost for mark in marks if source.holds(mark) for number in marks[mark])
+
+
+def _contents(path: str) -> bytes:
+    with suppress(OSError):
+        if os.path.isfile(path) and os.path.getsize(path) <= _MAX_SOURCE_BYTES:
+            with open(path, "rb") as file:
+                return file.read()
+    return b""
 
 
 def _inside(folder: Folder, start: str, given: str) -> str | None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 INDEX = f"{CACHE}/index.jsonl"
-_PARTS = ("overview", "anchored", "ideas")
+_PARTS = ("overview", "anchored", "fingerprints", "ideas")
 
 
 class Index:

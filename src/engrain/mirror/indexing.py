@@ -26,6 +26,8 @@ class Parts(NamedTuple):
     """The project's settings, the lines that list pages and entries with how many there are, and warnings."""
     anchored: dict[str, list[int]]
     """The numbers of the cards that are anchored to each path."""
+    fingerprints: dict[str, dict[str, list[int]]]
+    """For each anchored file, the same numbers by the fingerprint of their code."""
     ideas: list[tuple[str, str, str, int, str]]
     """For each thing to warn of: its keywords, its card's number, and the option if it is one."""
     cards: list[tuple[str, str]]
@@ -38,10 +40,13 @@ def parts_of(folder: Folder) -> Parts:
     pages = sorted(contents.pages.values(), key=lambda page: page["name"] not in ("index", "invariants", "gotchas"))
     overview = contents.config | _listing(pages[:_MAX_LINES], entries[:_MAX_LINES])
     overview |= {"page_count": len(pages), "entry_count": len(entries), "warnings": _warnings(contents)}
-    parts = Parts(overview, {}, [], [(entry["slug"], _card(entry)) for entry in entries])
+    parts = Parts(overview, {}, {}, [], [(entry["slug"], _card(entry)) for entry in entries])
     for number, entry in enumerate(entries):
         for path in {anchor["path"] for anchor in contents.anchors_of(entry)}:
             parts.anchored.setdefault(path, []).append(number)
+        for anchor in contents.anchors_of(entry):
+            if (mark := anchor.get("fingerprint", "")).startswith(("file.", "lines.")):
+                parts.fingerprints.setdefault(anchor["path"], {}).setdefault(mark, []).append(number)
         if entry["kind"] in ("dead-end", "constraint"):
             parts.ideas.append((*keywords(entry["title"], entry["why"], is_option=False), number, ""))
         for one in entry["rejected"]:
@@ -92,7 +97,7 @@ def _warnings(contents: Contents) -> list[str]:
     found = ((unreadable, "cannot be read"), (edited, "was edited after it was written"))
     return [
         f"{'A file' if find_secret(paths[0]) else line(paths[0], 160)} {what}"
-        + f", like {len(paths) - 1} more" * (len(paths) > 1)
+        + f" (and {len(paths) - 1} more)" * (len(paths) > 1)
         + ". `engrain sync --check` has the details."
         for paths, what in found
         if paths

@@ -8,8 +8,8 @@ from engrain.catalogue.dispatch import Dispatcher
 from engrain.errors import Ambiguous, Invalid, NotFound, Precondition, TooLarge
 from engrain.mirror import anchors
 from engrain.mirror.contents import Contents
+from engrain.mirror.fingerprints import Lines
 from engrain.mirror.folder import Folder, find
-from engrain.repo.fingerprints import Lines
 from engrain.repo.git import Commit, Git
 from engrain.repo.kinds import MAX_ANCHORS
 from engrain.repo.tree import Tree

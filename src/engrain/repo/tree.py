@@ -9,10 +9,9 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from engrain.errors import Invalid
-from engrain.mirror import anchors
+from engrain.mirror import anchors, fingerprints
 from engrain.mirror.contents import stamp
-from engrain.repo import fingerprints
-from engrain.repo.fingerprints import Lines, Source
+from engrain.mirror.fingerprints import Lines, Source
 from engrain.repo.git import Change, Git, is_code
 from engrain.store.record import Json
 
