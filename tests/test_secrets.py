@@ -40,6 +40,15 @@ SECRETS = [
     f"api key: {letters(32, '0123456789abcdef')}",
     f'client_secret="{letters(28)}"',
     f"The deploy token is {letters(24)}.",
+    f"Use token {letters(32)} for staging",
+    f"api key {letters(32)}",
+    f"STRIPE_KEY={letters(32)}",
+    f"secret_key_base: {letters(64, '0123456789abcdef')}",
+    "mysql -u root -p" + "Xk29fjq1",
+    "curl -u admin:" + "Xk29fjq1 https://ci.example.com",
+    "<password>" + "Xk29fjq1</password>",
+    f"{letters(9, string.digits)}:AA{letters(33)}",
+    f"https://files.example.com/a?sv=2020&sig={letters(44)}",
 ]
 HARMLESS = [
     "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8",
@@ -66,6 +75,14 @@ HARMLESS = [
     "max_tokens=4096, token: 12 characters",
     "Authorization: Bearer YOUR_TOKEN_GOES_HERE",
     "pwd: /srv/app2/current",
+    r"pwd is C:\Users\app2",
+    "The password is SCRAM-SHA-256, and the old password was PBKDF2-HMAC-SHA256",
+    "The password is 1Password-managed",
+    "The token is sha256:" + letters(64, "0123456789abcdef"),
+    "We dropped the token 9fceb02d0ae598e95dc970b74767f19372d61af8 added",
+    "The token getOAuth2TokenForS3Upload returns is short-lived",
+    "mysql -u root -p$MYSQL_PWD, or curl -u user:password, with CACHE_KEY=build-v2-linux-x64",
+    "mysql --protocol=tcp -u root -p orders2",
 ]
 
 

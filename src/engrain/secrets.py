@@ -14,6 +14,7 @@ _TOKENS = re.compile(
       | AIza[\w-]{35} | ya29\.[\w-]{30,} | GOCSPX-[\w-]{24,}
       | (?:npm|hf|gsk|r8|shpat|shpss|lin_api|ntn|sbp|dop_v1|dckr_pat)_[A-Za-z0-9]{26,} | dapi[0-9a-f]{32}
       | pypi-AgE[\w-]{40,} | SG\.[\w-]{20,}\.[\w-]{30,} | hvs\.[\w-]{24,} | AGE-SECRET-KEY-1[0-9A-Z]{50,}
+      | \d{8,10}:AA[\w-]{33} | discord(?:app)?\.com/api/webhooks/\d+/[\w-]{60,} | SK[0-9a-f]{32}(?!\w)
       | engrain_pat_[\w-]{30,}
       | (?<![_-])eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{16,}
     )""",
@@ -30,8 +31,19 @@ _UNQUOTED_PASSWORD = re.compile(
     re.M,
 )
 _AUTHORIZATION = re.compile(r"\b(?:Bearer|(?i:authorization\W{1,4}(?:bearer|basic|token))) +([\w.~+/=-]{16,})")
+_PASSWORD_IN_PLACE = re.compile(
+    r"\b(?:mysql\w*|mariadb) [^\n]{0,200}?(?<= )-p(\S{6,200})"
+    r"|\bcurl [^\n]{0,200}?(?<= )(?:-u|--user) [\w.@-]{1,100}:(\S{6,200})"
+    r"|\bsshpass -p ?(\S{6,200})|<[Pp]assword>([^\s<]{6,200})</"
+)
+_KEY_IN_PLACE = re.compile(
+    r"(?:(?i:password|secret|token|(?:api|access|secret)[ _-]?key) |\b[A-Z][A-Z0-9_]{0,60}_KEY=[\"']?|[?&]sig=)"
+    r"([\w+/%-]{12,200})(?![\w(])"
+)
 _PASSWORD_NAMES = r"pass(?:word|wd|phrase)|pwd|(?<=_)pass"
-_KEY_NAMES = r"secret|token|(?:api|access|secret|private|auth|account|signing|encryption|license)[ _-]?key"
+_KEY_NAMES = (
+    r"secret(?:_key_base)?|token|(?:api|access|secret|private|auth|account|signing|encryption|license)[ _-]?key"
+)
 _ASSIGNED = re.compile(
     rf"""(?:(?P<password>{_PASSWORD_NAMES})|{_KEY_NAMES})["'*`]{{0,2}}
         (?: [ \t]{{0,4}}(?P<sign>:=|=>|[:=])\**[ \t]{{0,4}}
@@ -46,10 +58,14 @@ _PLACEHOLDER = re.compile(
 )
 _REFERENCE = re.compile(
     r"^(?:[~.]{0,2}/[\w./-]+|\w+://.*|(?:[a-z_.-]+/)+[\w.-]+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Za-z_][\w.]*[(\[].*"
-    r"|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[a-z]+:[a-z][\w/:.#-]*|\d+-[a-z]+|(?i:(?:sha|aes|rsa|[hre]s|argon|pbkdf|base|utf)-?\d+[a-z-]*))$"
+    r"|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[a-z]+:[a-z][\w/:.#-]*|\d+-[a-z]+"
+    r"|(?i:(?:(?:scram|hmac|pbkdf2)-){0,2}(?:sha|aes|rsa|[hre]s|argon|pbkdf|base|utf)-?\d+[a-z-]*)"
+    r"|sha\d+:[0-9a-f]+|[A-Za-z]:\\.*|1Password[a-z-]*)$"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_CLUES = ("pass", "pwd", "secret", "token", "key")
+_MADE_OF_WORDS = re.compile(r"(?:[A-Z]{0,5}+[a-z]{2,}+|[A-Z]{2,}+|[A-Z]?\d++|[_/-])++")
+_PLACES = ("mysql", "mariadb", "curl ", "sshpass", "<password>")
+_CLUES = ("pass", "pwd", "secret", "token", "key", "sig=")
 
 
 def find_secret(text: str) -> str | None:
@@ -63,6 +79,10 @@ def find_secret(text: str) -> str | None:
     if any(_is_key(match[1]) for match in _URL_TOKEN.finditer(text)):
         return "a URL with a token"
     lowered = text.lower()
+    if any(place in lowered for place in _PLACES) and any(
+        _is_password(match[match.lastindex or 0].strip("\"'`"), False) for match in _PASSWORD_IN_PLACE.finditer(text)
+    ):
+        return "a password"
     if "passw" in lowered and any(_is_bare_password(match[1]) for match in _UNQUOTED_PASSWORD.finditer(text)):
         return "a password"
     if ("bearer" in lowered or "authorization" in lowered) and any(
@@ -70,6 +90,8 @@ def find_secret(text: str) -> str | None:
     ):
         return "an access token"
     if any(clue in lowered for clue in _CLUES):
+        if any(_is_generated(match[1]) for match in _KEY_IN_PLACE.finditer(text)):
+            return "a secret key"
         for match in _ASSIGNED.finditer(text):
             value = match["value"] if match["quote"] else match["value"].rstrip(".,;:)]}")
             if match["password"] and _is_password(
@@ -108,6 +130,12 @@ def _is_password(value: str, literal: bool) -> bool:
 def _is_bare_password(word: str) -> bool:
     """Letters alone, as the whole value of a variable. Types, and words that describe a password, are not one."""
     return not (_stands_for_something(word) or re.search(r"^(?:Secret|[Oo]ptional)|(?:ed|ory|ble)$|^[A-Z]+$", word))
+
+
+def _is_generated(value: str) -> bool:
+    """Stricter than `_is_key`, for where no sign says that a value follows: hashes, names and words do not count."""
+    mixed = all(re.search(sort, value) for sort in ("[a-z]", "[A-Z]")) and not _MADE_OF_WORDS.fullmatch(value)
+    return mixed and _is_key(value)
 
 
 def _is_key(value: str) -> bool:
