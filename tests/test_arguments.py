@@ -35,6 +35,12 @@ def test_a_bad_id_is_refused_by_name(bad):
         read("memory_get", {"id": bad})
 
 
+def test_two_names_for_one_argument_must_agree():
+    assert read("memory_get", {"id": 3, "memory_id": "3"}) == {"id": 3}
+    with refused("invalid_argument", "`id` is given twice"):
+        read("memory_forget", {"id": 3, "memory_id": 4})
+
+
 @pytest.mark.parametrize("bad", ["{", "[1]", 7, "[" * 100_000])
 def test_arguments_must_be_an_object(bad):
     with refused("invalid_argument", "JSON object"):

@@ -81,10 +81,11 @@ class Arguments:
             name = name if name in self.fields else self._aliases.get(name, name)  # noqa: PLW2901
             if name not in self.fields:
                 raise self._unknown(name)
-            if value is not None:
-                named[name] = _coerce(name, value, self._accepted[name])
+            meant = None if value is None else _coerce(name, value, self._accepted[name])
+            if meant is not None and named.setdefault(name, meant) is not meant and str(named[name]) != str(meant):
+                raise Invalid(f"`{name}` is given twice, under two names and with different values. Send one.")
         try:
-            checked = self._model.model_validate({name: value for name, value in named.items() if value is not None})
+            checked = self._model.model_validate(named)
         except ValidationError as error:
             raise explain(error) from None
         return {name.removeprefix("f_"): getattr(checked, name) for name in checked.model_fields_set}
