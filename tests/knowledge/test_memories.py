@@ -212,3 +212,30 @@ def test_the_reply_shows_contradictions_and_obsolete_matches(memory):
     again = memory.memory_save("Our job queue is Redis")
     assert (redis, "obsolete") in [(one["id"], one["relation"]) for one in again["similar"]]
     assert redis not in again.get("linked", [])
+
+
+@pytest.mark.parametrize("since", [None, "2024-06-01", "2025-06-01"])
+def test_saving_the_key_of_a_superseded_memory_makes_the_new_text_current(memory, since):
+    keyed = memory.memory_save("The queue is Redis", key="queue", valid_from="2024-01-01")["id"]
+    memory.memory_save("We use NATS", valid_from="2025-01-01", supersedes=keyed)
+    memory.memory_save("The queue is Kafka", key="queue", valid_from=since)
+    now = memory.memory_get(keyed)
+    assert now["content"] == "The queue is Kafka"
+    assert not {"expired", "superseded_by"} & now.keys()
+    assert memory.memory_get(keyed, as_of="2024-03-01")["content"] == "The queue is Redis"
+
+
+def test_superseding_in_a_circle_is_refused_since_it_would_leave_nothing(memory):
+    first = memory.memory_save("The queue is Redis")["id"]
+    second = memory.memory_save("The queue is NATS", supersedes=first)["id"]
+    third = memory.memory_save("The queue is Kafka", supersedes=second)["id"]
+    with refused("failed_precondition", "memory_restore"):
+        memory.memory_supersede(third, by=first)
+    memory.memory_restore(first)
+    memory.memory_supersede(third, by=first)
+    assert [hit["id"] for hit in memory.memory_search("queue")["results"]] == [first]
+
+
+def test_without_a_model_a_note_that_only_contains_the_words_is_no_near_duplicate(memory):
+    memory.memory_save("Redis holds the job queue, the sessions and the rate limits of the billing service")
+    assert [one["relation"] for one in memory.memory_save("Billing sessions")["similar"]] == ["related"]

@@ -1,15 +1,11 @@
 """Reading, changing and forgetting one memory."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from engrain import times
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
 from engrain.errors import Forbidden, NotFound
 from engrain.knowledge import views
-from engrain.knowledge.fields import Importance, Limit, MemoryKind, Share, given
+from engrain.knowledge.fields import Importance, Limit, MemoryKind, Offset, Share, given
 from engrain.knowledge.memory import Memory
 from engrain.knowledge.memory_links import ID_ALIASES
 from engrain.knowledge.memory_save import names_given
@@ -91,7 +87,7 @@ def _reach_back(tx: Writer, record: Record, start: int) -> None:
 
 
 @operation("memories", aliases=ID_ALIASES)
-def memory_history(ctx: Context, id: int, limit: Limit = 20, offset: Annotated[int, Field(ge=0)] = 0) -> Json:
+def memory_history(ctx: Context, id: int, limit: Limit = 20, offset: Offset = 0) -> Json:
     """List a record's versions, oldest first, with when each was true and who wrote it."""
     with ctx.read() as db:
         versions = views.history(db, db.get(id, deleted=True))

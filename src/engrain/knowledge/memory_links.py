@@ -17,6 +17,7 @@ from engrain.store.writer import Writer
 from engrain.times import When
 
 ID_ALIASES = {"memory_id": "id"}
+_LINK_ALIASES = {**ID_ALIASES, "related_ids": "to", "target_ids": "to", "target_id": "to"}
 Reason = Annotated[str, Field(max_length=2000)]
 Targets = Annotated[list[int], Field(min_length=1, max_length=100)]
 
@@ -48,14 +49,14 @@ def unlink_related(tx: Writer, source: Record, target_ids: list[int]) -> list[in
     return sorted({link.other_end(source.id) for link in links})
 
 
-def restore(tx: Writer, record: Record) -> Record:
-    restored = tx.restore(record)
+def restore(tx: Writer, record: Record, at: int | None = None) -> Record:
+    restored = tx.restore(record, at)
     for link in tx.links([record.id], (SUPERSEDES,), "incoming"):
         tx.delete(link)
     return restored
 
 
-@operation("memories", writes=True, aliases={**ID_ALIASES, "related_ids": "to", "target_ids": "to", "target_id": "to"})
+@operation("memories", writes=True, aliases=_LINK_ALIASES)
 def memory_link(ctx: Context, id: int, to: Targets) -> Json:
     """Link a memory to related records. Links have no direction.
 
@@ -68,7 +69,7 @@ def memory_link(ctx: Context, id: int, to: Targets) -> Json:
         return {"id": id, "linked": link_related(tx, tx.get(id, Memory), [tx.get(target) for target in to])}
 
 
-@operation("memories", writes=True, aliases={**ID_ALIASES, "related_ids": "to", "target_ids": "to", "target_id": "to"})
+@operation("memories", writes=True, aliases=_LINK_ALIASES)
 def memory_unlink(ctx: Context, id: int, to: Targets) -> Json:
     """Remove the links between a memory and other records. The reply lists those that had one."""
     with ctx.write() as tx:
@@ -88,7 +89,21 @@ def memory_supersede(
     """
     at = times.parse_optional(valid_from, "`valid_from`")
     with ctx.write() as tx:
-        return views.full(tx, supersede(tx, tx.get(id, Memory), tx.get(by, Memory), at, reason))
+        old, new = tx.get(id, Memory), tx.get(by, Memory)
+        if new.id in _replaced_by(tx, old):
+            raise Precondition(
+                f"Memory {id} has replaced memory {by}. To undo that, call memory_restore on {by} first."
+            )
+        return views.full(tx, supersede(tx, old, new, at, reason))
+
+
+def _replaced_by(tx: Writer, record: Record) -> set[int]:
+    """All that a record has taken the place of, directly or through others."""
+    replaced: set[int] = set()
+    newer = {record.id}
+    while newer := {link.ends[1] for link in tx.links(newer, (SUPERSEDES,))} - replaced:
+        replaced |= newer
+    return replaced
 
 
 @operation("memories", writes=True, aliases=ID_ALIASES)

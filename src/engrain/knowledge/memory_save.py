@@ -11,7 +11,7 @@ from engrain.errors import Invalid
 from engrain.knowledge import similar
 from engrain.knowledge.fields import Importance, MemoryKind, Share, given, listed
 from engrain.knowledge.memory import FINGERPRINT_FACET, Memory
-from engrain.knowledge.memory_links import supersede
+from engrain.knowledge.memory_links import restore, supersede
 from engrain.knowledge.named import Entity, Named, Project, Session, attach, attached, existing_for
 from engrain.knowledge.results import Saved
 from engrain.store import gate
@@ -174,7 +174,7 @@ def _with_key(tx: Writer, new: Draft) -> Record | None:
 def _update(tx: Writer, known: Record, new: Draft) -> Record:
     differs = any(known.data.get(name) != value for name, value in new.fields.stored().items() if name in new.data)
     if known.deleted_at is not None or (differs and known.valid_to <= tx.now and new.valid_to is None):
-        known = tx.restore(known)
+        known = restore(tx, known, new.valid_from)
     return tx.update(known, new.data, valid_from=new.valid_from, valid_to=new.valid_to)
 
 

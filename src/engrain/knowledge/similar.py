@@ -55,11 +55,18 @@ def find_similar(ctx: Context, db: Reader, memory: Memory, embedded: Embedded | 
             break
         if record.id == but:
             continue
+        old = Memory.of(record).content
+        near = closeness if embedded else min(closeness, _share_repeated(memory.content, old))
         if record.valid_to > db.now:
-            found.append(Similar(record, closeness, _relation(memory.content, Memory.of(record).content, closeness)))
-        elif closeness >= _NEAR_DUPLICATE:
-            found.append(Similar(record, closeness, "obsolete"))
-    return found
+            found.append(Similar(record, near, _relation(memory.content, old, near)))
+        elif near >= _NEAR_DUPLICATE:
+            found.append(Similar(record, near, "obsolete"))
+    return sorted(found, key=lambda one: -one.closeness)
+
+
+def _share_repeated(new: str, old: str) -> float:
+    """Keywords only tell that the old note has the new one's words. If it says much more, it is merely related."""
+    return max(_SAME_SUBJECT, len(_terms(new) & _terms(old)) / len(_terms(old)) if _terms(old) else 1)
 
 
 def link_related(ctx: Context, tx: Writer, record: Record, similar: list[Similar]) -> list[int]:
