@@ -196,3 +196,32 @@ def test_a_large_first_ring_leaves_room_for_the_second(memory):
         memory.memory_save(content=f"Note {number}", project="Tide", about="Gauge")
     near = memory.get_neighborhood(node_id=listed(memory, "Project")[0], limit=10)
     assert (len(near["nodes"]), near["nodes"][-1]["title"], near["truncated"]) == (10, "Gauge", True)
+
+
+def test_a_property_that_was_set_aside_goes_once_its_field_has_a_value(memory):
+    given = {"claim": "It rains", "confidence": "high", "importance": 5, "summary": "", "title": "Mine"}
+    node = memory.create_node("Fact", given)["id"]
+    memory.memory_update(node, confidence=0.4, importance=8, title="Rain")
+    assert memory.get_node(node)["properties"] == given | {"confidence": 0.4, "importance": 8, "summary": "Rain"}
+    assert memory.list_nodes("Fact", "confidence", "high")["nodes"] == []
+    assert memory.list_nodes("Fact", "importance", 5)["nodes"] == []
+    assert "node.confidence" not in memory.memory_get(node)
+
+
+def test_the_entity_type_of_a_concept_is_the_same_on_both_sides(memory):
+    node = memory.create_node("Concept", {"name": "Kafka", "entity_type": "System"})["id"]
+    assert memory.get_entity(node)["entity_type"] == "System"
+    for sort in ("Team", "Concept"):
+        assert memory.update_node(node, {"entity_type": sort})["properties"]["entity_type"] == sort
+        assert memory.get_entity(node)["entity_type"] == sort
+
+
+def test_a_property_called_expired_does_not_mark_a_memory(memory):
+    assert "expired" not in memory.memory_get(memory.create_node("Fact", {"claim": "It rains", "expired": True})["id"])
+
+
+def test_retracting_ends_what_was_due_to_end_later(memory):
+    saved = memory.memory_save("The certificate is good", valid_to="2999-01-01")["id"]
+    assert memory.retract_node(saved)["already_retracted"] is False
+    assert memory.memory_search("certificate")["results"] == []
+    assert memory.retract_node(saved)["already_retracted"] is True

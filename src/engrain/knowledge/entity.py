@@ -1,6 +1,7 @@
 """The entity kind: a person, organisation, team, device, system or concept."""
 
 from collections.abc import Iterator
+from types import MappingProxyType
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -20,6 +21,7 @@ class Entity(Named):
     unindexed = ("notes",)
     in_lists = ("name", "entity_type", "custom_type", "tags", "aka")
     project_field = "project_ids"
+    property_names = MappingProxyType({"entity_type": None, "custom_type": None})
 
     entity_type: EntityType | None = None
     custom_type: Annotated[str, trimmed(100)] | None = None

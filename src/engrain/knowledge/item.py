@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import ClassVar, Literal
 
+from engrain.knowledge.aside import WithAside
 from engrain.knowledge.fields import Name
 from engrain.knowledge.provenance import searched_extras
 from engrain.search.context import NAME_FACET
@@ -44,7 +45,7 @@ class Item(Kind):
         return getattr(self, "tags", []) if "tags" in type(self).model_fields else []
 
 
-class Named(Item):
+class Named(Item, WithAside):
     """A kind that a save refers to by name, and makes on first use."""
 
     link_label: ClassVar[str] = ABOUT

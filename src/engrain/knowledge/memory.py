@@ -2,14 +2,15 @@
 
 import hashlib
 from collections.abc import Iterator
+from types import MappingProxyType
 from typing import Annotated
 
 from pydantic import Field, field_validator
 
+from engrain.knowledge.aside import WithAside
 from engrain.knowledge.fields import Importance, MemoryKind, NotBlank, Share, Tags
 from engrain.knowledge.provenance import searched_extras
 from engrain.notice import NOTICE
-from engrain.store.kinds import Kind
 from engrain.store.record import Json
 from engrain.text import shorten
 
@@ -18,10 +19,11 @@ FINGERPRINT_FACET = "#text"
 _DERIVED_TITLE_LENGTH = 60
 
 
-class Memory(Kind):
+class Memory(WithAside):
     kind_name = "memory"
     in_folders = True
     unindexed = ("context",)
+    property_names = MappingProxyType({"title": "summary", "kind": None})
 
     title: Annotated[str, Field(max_length=200), NotBlank] | None = None
     """Without one, the content's opening words serve."""

@@ -100,7 +100,7 @@ def _links(db: Reader, record: Record) -> Json:
 
 def _expiry(db: Reader, record: Record) -> Json:
     if record.valid_to > db.now:
-        return {}
+        return {"expired": None}  # a free-form property of that name must not pass for the mark
     ending = db.ending(record)
     return {"expired": True, "obsolete_reason": ending and ending.note.get("reason")}
 

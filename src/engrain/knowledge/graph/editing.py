@@ -11,7 +11,6 @@ from engrain.store.gate import check_text
 from engrain.store.query import Query
 from engrain.store.record import Json, Record
 from engrain.store.writer import Writer
-from engrain.times import FOREVER
 
 Properties = dict[str, Any]
 _Remark = Annotated[str, Field(max_length=2000)]
@@ -52,11 +51,12 @@ def delete(tx: Writer, record: Record, at: int | None) -> bool:
 
 
 def retract(tx: Writer, record: Record, at: int | None) -> Json:
-    """End validity, unless an end is set already. `retracted` is false while it waits for review."""
+    """End validity, unless it has ended or ends by then. `retracted` is false while it waits for review."""
     rules.check_removal(tx, record, at)
-    already = tx.lifetime(record)[1] != FOREVER
+    latest_end = max(tx.now, at or tx.now)
+    already = tx.lifetime(record)[1] <= latest_end
     if not already:
         tx.end(record, at)
     start, end = tx.lifetime(record)
-    ended = end != FOREVER
+    ended = end <= latest_end
     return {"success": ended, "retracted": ended, "already_retracted": already, **views.interval(start, end)}

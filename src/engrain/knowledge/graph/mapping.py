@@ -7,17 +7,14 @@ from typing import get_args
 from pydantic import ValidationError
 
 from engrain.errors import Invalid
+from engrain.knowledge.aside import ASIDE, WithAside
 from engrain.knowledge.entity import Entity, EntityType
 from engrain.knowledge.graph.node import Node
 from engrain.knowledge.memory import Memory
 from engrain.knowledge.project import Project
 from engrain.knowledge.session import Session
-from engrain.store.kinds import Kind
 from engrain.store.query import Query
 from engrain.store.record import Json
-
-ASIDE = "node."
-"""Goes before the name of a property that its kind's field cannot hold as it is, such as `confidence: "high"`."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class Label:
     """A label whose nodes are records of another kind."""
 
     name: str
-    kind: type[Kind]
+    kind: type[WithAside]
     required: str | None = None
     """The property that every such node has."""
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -48,23 +45,23 @@ class Label:
     def new_data(self, properties: Json) -> Json:
         if self.required and self.required not in properties:
             raise Invalid(f"A {self.name} node needs the property `{self.required}`. Add it.")
-        return self.changes(properties, {}) | ({self.sort_field: self.sorts[0]} if self.sort_field else {})
+        return ({self.sort_field: self.sorts[0]} if self.sort_field else {}) | self.changes(properties, {})
 
     def changes(self, properties: Json, data: Json) -> Json:
         """What to merge into a record's `data` so that it shows these properties exactly."""
         changes: Json = {}
         for name, value in properties.items():
-            target = self.field_for(name)
+            target = name if name == self.sort_field and value in self.sorts else self.field_for(name)
             if name == self.required and not (isinstance(value, str) and value.strip()):
                 raise Invalid(f"`{name}` of a {self.name} node must be text that is not empty. Correct it.")
             if target is not None and (name == self.required or self._holds(target, value)):
                 changes[target] = value
-                if ASIDE + name in data or self._is_filled_in(target, value):
+                if ASIDE + name in data or self._is_filled_in(target, value) or self._is_implied(target, value):
                     changes[ASIDE + name] = value
             else:
                 changes[ASIDE + name] = value
-                if target in data and target in self._defaults():
-                    changes[target] = self._defaults()[target]
+                if target in data and target != self.sort_field and target in self.kind.defaults():
+                    changes[target] = self.kind.defaults()[target]
         return changes
 
     def properties(self, data: Json, *, as_given: bool) -> Json:
@@ -73,28 +70,17 @@ class Label:
         shown = {
             names.get(target, target): value
             for target, value in data.items()
-            if not target.startswith(ASIDE) and not (as_given and self._is_filled_in(target, value))
+            if not (target.startswith(ASIDE) or self._is_implied(target, value))
+            and not (as_given and self._is_filled_in(target, value))
         }
-        if self.sort_field and data.get(self.sort_field) in (None, self.sorts[0]):
-            shown.pop(self.sort_field, None)
-        for stored, value in data.items():
-            if stored.startswith(ASIDE):
-                name = stored.removeprefix(ASIDE)
-                target = self.field_for(name)
-                default = self._defaults().get(target or "", ...)
-                # A value that the kind's own tools have set since then wins.
-                if default is ... or data.get(target or "", default) == default:
-                    shown[name] = value
-        return shown
+        return shown | {name.removeprefix(ASIDE): value for name, value in data.items() if name.startswith(ASIDE)}
 
-    def _defaults(self) -> Json:
-        declared = self.kind.model_fields.items()
-        return {
-            one.alias or name: one.default for name, one in declared if not (one.is_required() or one.default_factory)
-        }
+    def _is_implied(self, target: str, value: object) -> bool:
+        """The label says as much."""
+        return target == self.sort_field and value in (None, self.sorts[0])
 
     def _is_filled_in(self, target: str, value: object) -> bool:
-        return bool(value) and target != self.sort_field and self._defaults().get(target) == value
+        return bool(value) and target != self.sort_field and self.kind.defaults().get(target) == value
 
     def _holds(self, target: str, value: object) -> bool:
         if not any(target in (name, one.alias) for name, one in self.kind.model_fields.items()):

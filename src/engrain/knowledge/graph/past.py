@@ -1,13 +1,12 @@
 """Nodes and edges at a time, their histories, and the differences between their versions."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 from engrain import times
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
 from engrain.errors import Invalid, NotFound
+from engrain.knowledge.fields import Offset
 from engrain.knowledge.graph import views
 from engrain.knowledge.graph.edges import edge
 from engrain.knowledge.graph.lists import Limit
@@ -18,7 +17,6 @@ from engrain.store.record import Json, Record
 from engrain.times import When
 
 Element = Literal["node", "edge"]
-Skipped = Annotated[int, Field(ge=0)]
 
 
 def _at(ctx: Context, element: Element, record_id: int, **given: When | None) -> Json:
@@ -122,13 +120,13 @@ def get_edge_at_transaction_time(ctx: Context, edge_id: int, transaction_time: W
 
 
 @operation("graph")
-def get_node_history(ctx: Context, node_id: int, limit: Limit = 1000, offset: Skipped = 0) -> Json:
+def get_node_history(ctx: Context, node_id: int, limit: Limit = 1000, offset: Offset = 0) -> Json:
     """List a node's versions, oldest first, even if it was deleted."""
     return _history(ctx, "node", node_id, limit, offset)
 
 
 @operation("graph")
-def get_edge_history(ctx: Context, edge_id: int, limit: Limit = 1000, offset: Skipped = 0) -> Json:
+def get_edge_history(ctx: Context, edge_id: int, limit: Limit = 1000, offset: Offset = 0) -> Json:
     """List an edge's versions, oldest first, even if it was deleted."""
     return _history(ctx, "edge", edge_id, limit, offset)
 
