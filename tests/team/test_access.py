@@ -202,3 +202,15 @@ def test_a_reader_who_asks_for_personal_memory_is_refused(team):
     with refused("forbidden", "no personal memory"):
         reader.memory_search(scope="personal")
     assert reader.finds(scope="organization") == reader.finds() == []
+
+
+def test_a_refusal_names_what_stands_in_the_way(team, admin, member):
+    with refused("forbidden", "Ask an admin for it"):
+        member.folder_create(path="Ops")
+    with refused("forbidden", "An agent cannot run it"):
+        admin.over_mcp().folder_create(path="Ops")
+    with refused("forbidden", "memories:write"):
+        team.holder_of(admin.token_create(limits=["read"])["token"]).memory_save(content="A note")
+    admin.workspace_update(memory=False)
+    with refused("forbidden", "switched off"):
+        admin.memory_search()

@@ -39,6 +39,9 @@ class Backend(Protocol):
 
     def allows(self, operation: Operation) -> bool: ...
 
+    def check(self, operation: Operation) -> None:
+        """Refuse what `allows` does not, and say why."""
+
     def offer(self, operations: list[Operation]) -> Offer: ...
 
     def run(self, operation: Operation, arguments: Json, client: str) -> Any: ...
@@ -58,6 +61,10 @@ class LocalBackend:
 
     def allows(self, operation: Operation) -> bool:
         return operation.switched_on(self.runtime.settings) and operation.allows(self.caller)
+
+    def check(self, operation: Operation) -> None:
+        if not self.allows(operation):
+            raise Forbidden(f"Your access does not allow {operation.name}. {operation.why_not(self.caller)}")
 
     def offer(self, operations: list[Operation]) -> Offer:
         return {operation.name: operation.scopes(self.caller) for operation in operations if self.allows(operation)}
@@ -109,9 +116,7 @@ class Dispatcher:
             shown = "of that name" if find_secret(name) else ascii(name[:60])
             hint = f"Did you mean {' or '.join(close)}?" if close else "List the operations to find the right one."
             raise NotFound(f"There is no operation {shown}. {hint}")
-        if not self.backend.allows(found):
-            for_agents = " Agents can never run it: use the dashboard or `engrain admin`." if found.people_only else ""
-            raise Forbidden(f"Your access does not allow {name}. Ask an admin for it.{for_agents}")
+        self.backend.check(found)
         return found
 
     def call(self, name: str, arguments: object = None) -> Any:

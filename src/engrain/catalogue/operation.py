@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -78,6 +78,16 @@ class Operation:
             "server_admin": caller.administers_server and trusted and reachable,
             "local": caller.is_local and caller.role == "admin",
         }[self.needs]
+
+    def why_not(self, caller: Caller) -> str:
+        """What a caller who is refused can do about it."""
+        if self.allows(replace(caller, limits=None)):
+            return f"This token is limited. Use one that has `{self.area}:{'write' if self.writes else 'read'}`."
+        if not caller.readable_scopes and self.area != ADMIN_AREA:
+            return "Memory is switched off in this workspace, or your level is `none`. An admin can change either."
+        if caller.agent and self.allows(replace(caller, agent=False, needs_review=False)):
+            return "An agent cannot run it. A person can, in the dashboard or on the command line."
+        return "Ask an admin for it."
 
     def scopes(self, caller: Caller) -> tuple[Scope, ...]:
         """The values of a `scope` argument that this caller can use here."""

@@ -39,6 +39,9 @@ class RemoteBackend:
         """The server decides, by the caller's rights at the moment of the call."""
         return True
 
+    def check(self, operation: Operation) -> None:
+        """Its refusal comes with the reply."""
+
     def offer(self, operations: list[Operation]) -> Offer:
         """All of them while the server cannot say, since a client lists its tools once and the server may be back."""
         everything = {operation.name: get_args(Scope) for operation in operations}
