@@ -96,7 +96,6 @@ def test_the_server_says_what_is_offered_and_while_it_is_down_everything_is(serv
 
 def test_after_login_every_way_in_uses_the_repositorys_server(server, cli):
     token = server.token_for_new_user("ada", role="editor")
-    server.local.workspace_update(review="agents")
     assert "as ada" in cli("login", server.url, input=f"{token}\r\n").stdout
     name_server_in_repository(server.url)
     saved = json.loads(cli("save", "Staging resets on Mondays", "--json").stdout)

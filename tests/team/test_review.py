@@ -119,11 +119,15 @@ def test_two_proposals_of_one_key_clash(team, editor, author):
         editor.review_approve(ids=[second["proposal_id"]])
 
 
-def test_review_modes(admin, editor, author):
+def test_a_workspace_can_trust_editors_agents_or_everyone(admin, editor, author):
+    admin.workspace_update(review="members")
     assert propose(editor.over_mcp(), "Editors write directly")["status"] == "saved"
+    assert "folder_create" not in editor.over_mcp().offered()
     admin.workspace_update(review="automatic")
     assert propose(author, "Saved at once")["status"] == "saved"
-    admin.workspace_update(review="agents")
+
+
+def test_by_default_even_an_admins_agent_waits_for_review(admin, editor):
     held = propose(admin.over_mcp(), "An agent wrote this")
     assert held["status"] == "pending_review"
     assert not {"review_approve", "workspace_update", "company_erase", "folder_open"} & admin.over_mcp().offered()

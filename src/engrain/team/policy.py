@@ -15,7 +15,7 @@ class Policy(BaseModel):
 
     memory: bool = True
     default_access: Access = "personal"
-    review: ReviewMode = "members"
+    review: ReviewMode = "agents"
     """Whose changes to company knowledge wait: members', also every agent's, or nobody's."""
     user_quota: Quota = 1000
     workspace_quota: Quota = 20_000
