@@ -43,7 +43,7 @@ def test_what_is_switched_off_leaves_discovery_and_cannot_be_called():
     off = {"files": False, "skills": False, "planning": False}
     assert counts(calling("discover_forgetful_tools", off)) == COUNTS
     for name in ("list_files", "list_skills", "list_plans"):
-        with refused("not_found"):
+        with refused("not_found", "is switched off"):
             calling("execute_forgetful_tool", off, tool_name=name, arguments={})
 
 

@@ -111,6 +111,8 @@ class Dispatcher:
     def operation(self, name: str) -> Operation:
         """The operation of that name, if this caller may run it."""
         found = OPERATIONS.get(name)
+        if found and not found.switched_on(self.settings):
+            raise NotFound(f"{name} is switched off. To use it, set `{found.feature} = true` in the settings.")
         if found is None or not self._exists(found):
             close = difflib.get_close_matches(name[:60], [other.name for other in self.offered()], 3)
             shown = "of that name" if find_secret(name) else ascii(name[:60])
