@@ -289,3 +289,10 @@ def test_the_task_command_takes_a_task_from_plan_to_done(memory, capsys):
     task("move", made["id"], "done")
     assert "(heron, 1/1 met)" in task("list", plan)
     assert "completed Second gauge" in task("plans")
+
+
+def test_the_task_command_makes_a_project_on_first_use(memory):
+    for title, project in (("Second gauge", "Tide"), ("Third gauge", "tide")):
+        run(["task", "plan", title, "--project", project])
+    [project] = memory.list_projects()["projects"]
+    assert memory.list_plans(project_id=project["id"])["total_count"] == 2

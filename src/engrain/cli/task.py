@@ -30,17 +30,15 @@ def plan(
 
     Args:
         title: What it is called.
-        project: The id or name of an existing project.
+        project: An id, or a name, which is made on first use.
         goal: What it should achieve.
         scope: By default personal. Its tasks take the same.
     """
     with opened() as store:
-        named = [] if project.isdecimal() else store.run("list_projects", name=project)["projects"]
-        ids = [one["id"] for one in named if one["name"].casefold() == project.casefold()]
-        if len(ids) != 1 and not project.isdecimal():
-            raise NotFound(f"{len(ids)} projects have that name. `engrain call list_projects` shows the ids to use.")
+        node = {"label": "Project", "properties": {"name": project}, "scope": scope}
+        project_id = project if project.isdecimal() else store.run("create_node", **node)["id"]
         arguments = {"title": title, "goal": goal, "scope": scope, "status": "active"}
-        made = store.call("create_plan", arguments | {"project_id": ids[0] if ids else project})
+        made = store.call("create_plan", arguments | {"project_id": project_id})
     show(made, as_json, lambda one: iter([_plan_line(one)]))
 
 
