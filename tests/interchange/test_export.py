@@ -294,3 +294,12 @@ def test_the_example_of_version_1_in_the_docs_is_restored(memory):
     Path("example.jsonl").write_text(page.partition("```json\n")[2].partition("```")[0], encoding="utf-8")
     assert bring_in("example.jsonl")["created"] == 1
     assert memory.memory_get(id=1)["created_at"] == "2026-03-01T09:30:00.000000Z"
+
+
+def test_an_export_leaves_out_the_bytes_of_an_edit_that_waits_for_review(runtime):
+    team = Team(runtime)
+    ann, bob, carl = team.add("ann", "admin"), team.add("bob", access="contribute"), team.add("carl")
+    approved, proposed = (base64.b64encode(text).decode() for text in (b"approved", b"proposed"))
+    about = {"filename": "a.txt", "description": "Terms", "mime_type": "text/plain", "scope": "organization"}
+    bob.update_file(file_id=ann.create_file(data=approved, **about)["id"], data=proposed)
+    assert [data for line in export_lines(carl.dispatcher()) for data in line.get("blobs", {}).values()] == [approved]

@@ -114,6 +114,8 @@ def _lines(db: Reader, rows: Sequence[Row[Any]], at: int) -> Iterator[Json]:
         known = [step for step in steps[row.id] if step.recorded_at <= at]
         if not known:
             continue
+        # The bytes of an edit that waits for review lie with the record too, but no version names them yet.
+        named = [one for one in files[row.id] if any(one.digest in (step.data or "") for step in known)]
         changed_since = len(known) < len(steps[row.id])
         deletions = [step for step in known if step.action in ("delete", "restore")]
         deleted_then = deletions[-1].recorded_at if deletions and deletions[-1].action == "delete" else None
@@ -136,7 +138,7 @@ def _lines(db: Reader, rows: Sequence[Row[Any]], at: int) -> Iterator[Json]:
             deleted_at=times.iso_or_none(deleted_then if changed_since else row.deleted_at),
             versions=[_version(step, names) for step in known],
             spans=[_span(span, at) for span in held[row.id] if span.tx_from <= at],
-            blobs={one.digest: base64.b64encode(one.data).decode() for one in files[row.id]} or None,
+            blobs={one.digest: base64.b64encode(one.data).decode() for one in named} or None,
         )
 
 
