@@ -98,3 +98,14 @@ def test_the_commands_never_write_over_the_store_itself(location, memory, cli):
     cli("move", "new.db", "--from", copy)
     with api_for("new.db") as api:
         assert api.memory_get(id=1)["content"] == "Größe → размер 🙂"
+
+
+def test_a_backup_replaces_another_store_only_when_asked(memory, runtime):
+    memory.memory_save(content="Ours")
+    with api_for("other.db") as other:
+        other.memory_save(content="Theirs")
+    with refused("failed_precondition", "--replace"):
+        back_up(runtime.database, Path("other.db"))
+    assert [one["content"] for one in stored("memory", "other.db")] == ["Theirs"]
+    back_up(runtime.database, Path("other.db"), replace=True)
+    assert [one["content"] for one in stored("memory", "other.db")] == ["Ours"]

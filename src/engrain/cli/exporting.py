@@ -41,13 +41,14 @@ def export(
     )
 
 
-def backup(file: Path, /, *, as_json: AsJson = False) -> None:
+def backup(file: Path, /, *, replace: bool = False, as_json: AsJson = False) -> None:
     """Copy the whole store, with its users and settings, to one SQLite file. The store can stay in use.
 
     To go back to it, point ENGRAIN_DB at the copy, or run `engrain move NEW_STORE --from FILE`.
 
     Args:
         file: Where to write. In a folder, the copy is named after the time.
+        replace: Write over the file if it exists.
     """
     from engrain import times
     from engrain.store.database import Database
@@ -56,7 +57,7 @@ def backup(file: Path, /, *, as_json: AsJson = False) -> None:
     if file.is_dir():
         file /= f"engrain-{times.to_datetime(times.wall_clock()):%Y%m%d-%H%M%S}.db"
     with closing(Database(_own_store())) as database, progress_bar("Copying") as advance:
-        back_up(database, file, advance)
+        back_up(database, file, advance, replace=replace)
     result = {"path": str(file), "bytes": file.stat().st_size}
     show(result, as_json, lambda _: iter([f"Copied {database.dialect.location} to {file}."]))
 

@@ -59,12 +59,16 @@ def whole_or_nothing(target: Path) -> Iterator[Path]:
         raise Unavailable(f"Cannot write {target}: {error.strerror}. Check the path and the free space.") from None
 
 
-def back_up(database: Database, target: Path, progress: Progress = lambda count: None) -> None:
+def back_up(
+    database: Database, target: Path, progress: Progress = lambda count: None, *, replace: bool = False
+) -> None:
     """The copy is one SQLite file, whichever database the store is in. Writers are not held up."""
     require(database)
     refuse_overwriting(database.dialect.location, target)
     if Path(f"{target}-wal").exists():
         raise Precondition(f"{target} is a database that is in use. Name another file.")
+    if not replace and target.is_file() and target.stat().st_size:  # it could be the only copy of some store
+        raise Precondition(f"{target} exists, and was left untouched. Name another file, or add `--replace`.")
     database.open()
     with whole_or_nothing(target) as draft:
         if isinstance(database.dialect, Sqlite):
