@@ -6,6 +6,7 @@ import pytest
 
 from engrain import Engrain
 from tests.support.checkouts import CONNECT, POOL
+from tests.support.refusals import refused
 
 
 def move_to_another_file(repo):
@@ -106,3 +107,8 @@ def test_a_page_goes_stale_and_readers_without_a_checkout_see_it_after_a_sync(st
         stored.api.confirm(item="pool")
         stored.api.sync()
         assert "stale" not in elsewhere.page_get(name="pool")
+
+
+def test_a_stale_report_takes_no_free_text_since_nobody_reviews_it(repo):
+    with refused("invalid_argument", "stale"):
+        repo.api.mirror_report(repository="shop", stale=["Anything at all"])

@@ -141,3 +141,8 @@ def test_the_files_that_init_writes_are_not_part_of_the_map_or_a_new_area(repo):
     assert repo.api.wiki_refresh()["uncovered"] == []
     repo.api.wiki_bootstrap()
     assert repo.api.wiki_read(name="file-map")["covers"] == [".", "src"]
+
+
+def test_a_refresh_before_the_first_commit_says_so(new_repo):
+    with refused("invalid_argument", "no commits yet"):
+        new_repo("new", commit=False).api.wiki_refresh()

@@ -24,6 +24,8 @@ BATCH = 200
 _KINDS = (Entry.kind_name, Confirmation.kind_name, Page.kind_name)
 _APPROVED = records.c.review == "approved"
 
+KeyDigest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
 
 @operation(AREA)
 def mirror_pull(ctx: Context, repository: ProjectKey, cursor: Short = "", after_id: int = 0) -> Json:
@@ -112,7 +114,7 @@ def _take_in(tx: Writer, repository: str, item: Json, project_name: str | None) 
 
 
 @operation(AREA, writes=True, needs="contribute")
-def mirror_report(ctx: Context, repository: ProjectKey, stale: list[Short]) -> Json:
+def mirror_report(ctx: Context, repository: ProjectKey, stale: list[KeyDigest]) -> Json:
     """Used by sync: note which of a repository's entries and pages are stale on its main branch.
 
     Args:

@@ -80,6 +80,8 @@ class Git:
     def resolve(self, revision: str) -> str:
         if sha := self.find(revision.strip()):
             return sha
+        if not self.head:
+            raise Invalid("This branch has no commits yet. Make one first.")
         raise Invalid("This repository has no such commit. Give a hash, branch or tag that `git log` shows.")
 
     @cached_property
