@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from engrain.catalogue.dispatch import Dispatcher, LocalBackend
 from engrain.errors import EngrainError, Unavailable
+from engrain.interchange.exporting import export_lines, export_page
 from engrain.store.caller import Caller
 from engrain.store.kinds import KINDS
 from engrain.store.tables import blobs, records, spans, versions
@@ -146,6 +147,8 @@ class Sweep:
     def _reply(self, dispatcher, operation, arguments):
         try:
             reply = dispatcher.run(operation.name, **arguments)
+            if operation.function is export_page:  # its first page holds no record
+                reply = list(export_lines(dispatcher))
         except Exception as error:
             if isinstance(error, EngrainError) and not isinstance(error, Unavailable):
                 return json.dumps(error.as_json())

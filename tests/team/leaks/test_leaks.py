@@ -53,7 +53,7 @@ def test_the_sweep_notices_each_kind_of_fault(team, monkeypatch):
     member = next(visitor for visitor in sweep.visitors() if visitor.name == "member")
 
     for place in PLACES:  # someone who does have the rights finds the marks by id, by name and in a list
-        for name in ("memory_get", "skill_get", "memory_search"):
+        for name in ("memory_get", "skill_get", "memory_search", "export_page"):
             sweep.findings.clear()
             sweep.run(
                 [Visitor("insider", replace(sweep.planters[place], limits=frozenset({"read"})), (place,))],
