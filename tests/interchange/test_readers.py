@@ -200,3 +200,9 @@ def test_mem0_keeps_dates_owners_and_metadata(memory, wrap):
 def test_a_legacy_encoding_is_guessed_and_the_report_says_so(encoding, row):
     report, found = table(f"term,definition\n{row}\n".encode(encoding))
     assert found == [tuple(row.split(","))] and encoding in report["remarks"][0]
+
+
+@pytest.mark.parametrize("header", ["Stands for", "Expansion", "Bedeutung"])
+def test_a_column_of_notes_does_not_displace_the_definition(header):
+    table(f"Abbreviation,{header},Notes\nPR,Pull request,From git")
+    assert [(one["content"], one["notes"]) for one in stored("memory")] == [("Pull request", "From git")]

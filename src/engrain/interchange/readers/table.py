@@ -19,8 +19,8 @@ from engrain.text import bounded_lines, open_text
 
 # For each argument of memory_save, the headers that stand for it, the most telling first.
 _HEADERS = {
-    "content": "content definition fact memory text statement meaning answer description explanation body note"
-    " detail value definicion definizione definicao bedeutung beschreibung",
+    "content": "content definition fact memory text statement meaning answer description explanation body"
+    " standsfor expansion fullform definicion definizione definicao bedeutung beschreibung note detail value",
     "title": "title term name acronym abbreviation word concept question subject topic begriff terme termino termine",
     "tags": "tag label category categorie",
     "keywords": "keyword synonym alias aliase aka",
