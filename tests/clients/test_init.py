@@ -278,3 +278,7 @@ def test_the_opencode_plugin_runs_under_node_with_and_without_engrain(root):
     assert output["output"].startswith("code\n") and output["output"].count("Stay in process") == 1
     output = run(root)
     assert (output["system"], len(output["parts"]), output["output"]) == ([], 1, "code")
+
+
+def test_the_command_names_the_undo_that_reaches_the_users_own_settings(root, cli):
+    assert "`engrain init --user --undo`" in cli("init", "--user", "--client", "cursor", cwd=root).stdout

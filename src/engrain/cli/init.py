@@ -43,14 +43,14 @@ def init(
     result = set_up(Path.cwd(), client or (), user=user, server=url, dry_run=dry_run, undo=undo)
     if address and not dry_run:
         credentials.trust(address)
-    show(result, as_json, lambda result: _for_people(result, undo, url))
+    show(result, as_json, lambda result: _for_people(result, undo, user, url))
     if not undo and not shutil.which("engrain"):
         warn("`engrain` is not on your PATH, so clients cannot start it. Install it with `uv tool` or `pipx`.")
     if failed := [f"{one['path']} ({one['detail']})" for one in result["changes"] if one["action"] == "failed"]:
         raise Invalid(f"Left alone: {'; '.join(failed)}. Correct that and run this again.")
 
 
-def _for_people(result: Any, undo: bool, server: str | None) -> Iterator[str]:
+def _for_people(result: Any, undo: bool, user: bool, server: str | None) -> Iterator[str]:
     from engrain.clients.known import CLIENTS
 
     changes = [change for change in result["changes"] if change["action"] not in ("unchanged", "failed")]
@@ -70,4 +70,5 @@ def _for_people(result: Any, undo: bool, server: str | None) -> Iterator[str]:
     if server:
         yield f"If the server needs a sign-in, run `engrain login {server}`."
     if changes and not result["dry_run"]:
-        yield "\nCommit what is new in the repository to share it. `engrain init --undo` puts everything back."
+        command = "engrain init --user --undo" if user else "engrain init --undo"
+        yield f"\nCommit what is new in the repository to share it. `{command}` puts everything back."
