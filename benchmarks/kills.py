@@ -9,7 +9,6 @@ import io
 import json
 import os
 import random
-
 import shutil
 import signal
 import tempfile

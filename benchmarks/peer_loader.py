@@ -22,7 +22,9 @@ with gzip.open(sys.argv[2], "rt", encoding="utf-8") as lines:
     memories = list(enumerate(map(json.loads, lines), 1))
 TextEmbedding.add_custom_model(MODEL, PoolingType.MEAN, True, ModelSource(hf=MODEL), 384, "onnx/model.onnx")
 texts = [f"{memory['title']} {memory['content']}" for _, memory in memories]
-vectors = dict(zip((number for number, _ in memories), TextEmbedding(MODEL).embed(texts, batch_size=1), strict=True))
+vectors = dict(
+    zip((number for number, _ in memories), TextEmbedding(MODEL, threads=1).embed(texts, batch_size=1), strict=True)
+)
 
 database = sqlite3.connect(sys.argv[1])
 database.enable_load_extension(True)

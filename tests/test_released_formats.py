@@ -1,0 +1,60 @@
+"""What each release stored opens whole. `scripts/release_fixture.py` wrote the folders, which never change."""
+
+import gzip
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from engrain import Engrain
+
+RELEASES = sorted(path.parent for path in (Path(__file__).parent / "released").glob("*/expected.json"))
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+
+def only_recorded(actual, recorded):
+    """Later versions may add fields."""
+    if isinstance(actual, dict) and isinstance(recorded, dict):
+        return {name: only_recorded(value, recorded[name]) for name, value in actual.items() if name in recorded}
+    if isinstance(actual, list) and isinstance(recorded, list) and len(actual) == len(recorded):
+        return list(map(only_recorded, actual, recorded))
+    return actual
+
+
+def assert_reads_as_recorded(memory, release, part):
+    for call in json.loads((release / "expected.json").read_bytes())[part]:
+        assert only_recorded(memory.call(call["operation"], **call["arguments"]), call["result"]) == call["result"]
+
+
+def assert_whole(memory, release):
+    assert_reads_as_recorded(memory, release, "store")
+    then = memory.memory_search("job queue", as_of="2025-06-01", folder="Engineering", project="shop")["results"]
+    assert [hit["content"] for hit in then] == ["The job queue is Redis"]
+
+
+def test_its_database_opens(release, cli):
+    Path(os.environ["ENGRAIN_DB"]).write_bytes(gzip.decompress((release / "store.db.gz").read_bytes()))
+    with Engrain.open() as memory:
+        assert_whole(memory, release)
+        assert "grace" in str(memory.user_list())
+        assert memory.memory_save("Written by a later version")["status"] == "saved"
+    cli("doctor")
+
+
+def test_its_export_restores(release, memory, cli):
+    cli("import", release / "export.jsonl", "--strict")
+    assert_whole(memory, release)
+
+
+def test_its_repository_folder_syncs(release, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(shutil.copytree(release / "repository", tmp_path / "pool"))
+    subprocess.run(["git", "init", "-q"], check=True)
+    with Engrain.open() as memory:
+        memory.sync()
+        assert_reads_as_recorded(memory, release, "repository")
+        assert memory.stale()["entries"] == []
+        assert len(memory.memory_search(kind="entry", include_obsolete=True)["results"]) == 3
+    cli("sync", "--check", "--exit-code")
