@@ -114,3 +114,8 @@ def test_a_secret_is_refused_in_later_changes(memory):
     with refused("secret_refused"):
         memory.memory_obsolete(saved, reason=TOKEN)
     assert memory.memory_get(saved)["version"] == 1
+
+
+def test_a_secret_is_refused_as_a_listed_property(memory):
+    with refused("secret_refused"):
+        memory.create_node("Service", {"api_key": [letters(32, "0123456789abcdef")]})

@@ -65,7 +65,7 @@ def normal_name(name: str) -> str:
         return name.strip()
     if len(parts) > 1 and parts[0] == "the":
         del parts[0]
-    return " ".join([*parts[:-1], _singular(parts[-1])])
+    return " ".join(map(_singular, parts))
 
 
 def _singular(word: str) -> str:

@@ -239,3 +239,8 @@ def test_superseding_in_a_circle_is_refused_since_it_would_leave_nothing(memory)
 def test_without_a_model_a_note_that_only_contains_the_words_is_no_near_duplicate(memory):
     memory.memory_save("Redis holds the job queue, the sessions and the rate limits of the billing service")
     assert [one["relation"] for one in memory.memory_save("Billing sessions")["similar"]] == ["related"]
+
+
+def test_plurals_anywhere_in_a_name_do_not_matter(memory):
+    memory.memory_save("It retries twice", about="Payments Service")
+    assert contents(memory.memory_search(about="payment services")) == ["It retries twice"]

@@ -67,8 +67,9 @@ def _texts(value: object, field: str = "", depth: int = 0) -> Iterator[tuple[str
                 raise TooLarge(f"A property's name has at most {MAX_NAME_LENGTH} characters. Shorten it.")
             yield "A property's name", str(name)
             yield from _texts(item, field or f"`{name}`", depth + 1)
-            if isinstance(item, str) and " " not in item and name != "key":
-                yield field or f"`{name}`", f"{name}={item[:200]}"  # {"password": "..."} is an assignment too
+            for one in item if isinstance(item, list) else [item]:
+                if isinstance(one, str) and " " not in one and name != "key":
+                    yield field or f"`{name}`", f"{name}={one[:200]}"  # {"password": "..."} is an assignment too
     elif isinstance(value, list | tuple):
         for item in value:
             yield from _texts(item, field, depth + 1)
