@@ -32,21 +32,22 @@ class KeywordMatch:
     coverage: Floats
     """For each eligible passage, the share of the query's whole weight that it holds."""
 
-    def closer_reading(self, terms: str, heading_terms: int, relative_length: float) -> float:
-        """What repeats, early mentions and phrases add to a passage's score."""
+    def closer_reading(self, terms: str, body_start: int, relative_length: float) -> float:
+        """What repeats, early mentions and phrases add to a passage's score. `body_start` is a place in `terms`."""
         padded = f" {terms} "
         norm = _K1 * (1 - _B + _B * relative_length)
         gain = 0.0
-        body_start = len(" ".join(terms.split(" ", heading_terms)[:heading_terms])) + bool(heading_terms)
+        held = {}
         for term, weight in self.weights.items():
             if count := padded.count(f" {term} "):
+                held[term] = weight
                 gain += weight * (_K1 + 1) * (count / (count + norm) - 1 / (1 + norm))
                 # A note says what it is about in its first words.
                 if (first := padded.find(f" {term} ", body_start)) >= 0:
                     gain += weight * _OPENING_WEIGHT * math.exp(-padded.count(" ", body_start, first) / _OPENING_TERMS)
         for one, other in pairwise(self.sequence):
-            if f" {one} {other} " in padded:
-                gain += _PHRASE_WEIGHT * min(self.weights.get(one, 0), self.weights.get(other, 0))
+            if one in held and other in held and f" {one} {other} " in padded:
+                gain += _PHRASE_WEIGHT * min(held[one], held[other])
         return gain
 
 

@@ -97,7 +97,7 @@ def candidates(
         if heading_terms and heading_terms <= query_terms:
             found.score += _TITLE_NAMED
             found.reasons.append("title")
-        if exact := sum(f" {identifier} " in f" {terms} " for identifier in identifiers):
+        if exact := identifiers and sum(f" {identifier} " in f" {terms} " for identifier in identifiers):
             found.score += _IDENTIFIER * exact / len(identifiers)
             found.reasons.append("identifier")
         if record_id not in by_record or found.score > by_record[record_id].score:
@@ -141,4 +141,5 @@ def _pool(eligible: Eligible, scores: Floats, size: int) -> Ids:
 
 @lru_cache(maxsize=4096)
 def _heading(heading: str) -> tuple[int, frozenset[str]]:
-    return len(words.terms(heading)), frozenset(words.telling_terms(heading))
+    """How many characters of a passage's terms the heading takes, and its telling terms."""
+    return sum(len(term) + 1 for term in words.terms(heading)), frozenset(words.telling_terms(heading))

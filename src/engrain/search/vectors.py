@@ -44,6 +44,7 @@ class Vectors:
         self._worker: threading.Thread | None = None
         self._wanted = self._closed = False
         self._lock = threading.Lock()
+        self._complete_at: tuple[int, int] | None = None
         self._filling = threading.Lock()
         self._progress: Callable[[int], None] | None = None
 
@@ -73,7 +74,11 @@ class Vectors:
         return model.space, vectors
 
     def incomplete(self, db: Reader, space: VectorSpace) -> bool:
-        return db.execute(self._first_missing, space=space.id).first() is not None
+        state = (space.id, db.clock.tx)
+        if state != self._complete_at and db.execute(self._first_missing, space=space.id).first():
+            return True
+        self._complete_at = state
+        return False
 
     def count_missing(self, space: VectorSpace) -> int:
         with self._database.read(Caller()) as db:
