@@ -25,6 +25,7 @@ _SAME_SUBJECT = 0.75
 _NEAR_DUPLICATE = 0.9
 _LOOKED_AT = 10
 _SHOWN = 5
+_LONG_NOTE = 300
 _SWAPPED_TERMS = 3
 _NEGATION = re.compile(r"\b(?:not|no|never|without|cannot|avoids?|stop(?:ped)?|disabled?|forbidden)\b|n['’]t\b", re.I)
 
@@ -110,6 +111,8 @@ def relink(ctx: Context, record: Record) -> list[int]:
 
 def _relation(new: str, old: str, closeness: float) -> Relation:
     """Two notes on one subject may conflict if one is negated, or if they differ in just a number or a few words."""
+    if closeness < _NEAR_DUPLICATE and min(len(new), len(old)) > _LONG_NOTE:
+        return "related"  # long notes differ in many words and numbers anyway
     ours, theirs = _terms(new), _terms(old)
     differing = (ours - theirs, theirs - ours)
     swapped = all(differing) and max(map(len, differing)) <= min(_SWAPPED_TERMS, len(ours & theirs))
