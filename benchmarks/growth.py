@@ -42,13 +42,17 @@ def measure(location, folder, project):
     memories = data_sets.read(folder, "memories")
     with McpProcess(env={"ENGRAIN_DB": location}) as server:
         samples["first"].append(timed(server.call, "memory_search", query="the first search")[0])
+    queries = [query["query"] for query in data_sets.read(folder, "queries")]
+
+    def searches(server, **filters):
+        return [timed(server.call, "memory_search", query=query, rerank=False, **filters)[0] for query in queries]
+
+    with data_sets.ready_server(location) as server:  # its own, so that neither run finds the other's terms cached
+        samples["filtered"] = searches(server, project=project)
     with data_sets.ready_server(location) as server:
-        for query in data_sets.read(folder, "queries"):
-            asked = {"query": query["query"], "rerank": False}
-            samples["search"].append(timed(server.call, "memory_search", **asked)[0])
-            samples["filtered"].append(timed(server.call, "memory_search", **asked, project=project)[0])
-        for query in data_sets.read(folder, "queries")[:20]:
-            server.call("memory_search", query=query["query"])
+        samples["search"] = searches(server)
+        for query in queries[:20]:
+            server.call("memory_search", query=query)
         for memory in memories[:: len(memories) // 100]:
             content = f"Noted for {project}: {memory['content'][:1900]}"
             samples["save"].append(timed(server.call, "memory_save", title=memory["title"], content=content)[0])
