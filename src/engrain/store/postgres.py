@@ -29,12 +29,17 @@ _MIGRATION_LOCK = 0x656E677261696E
 _LOCK_CLOCK = select(clock).with_for_update()
 _EXACT_SCAN_LIMIT = 3000
 _MAX_SEARCH_WIDTH = 1000
+# A query lies far from every passage, where a graph search strays, so the larger the store the further it walks.
+_PASSAGES_PER_VISIT, _MAX_VISITS = 150, 10_000
 _MAX_INDEXED_DIMENSIONS = 4000
 _SESSION = (
     f"SET lock_timeout = '{LOCK_TIMEOUT_SECONDS}s'",
     # A replica that hangs while it holds the clock must not stop the others for good.
     f"SET idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_SECONDS * 10}s'",
     "SET jit = off",
+    "SET hnsw.iterative_scan = relaxed_order",  # lets a walk go on past the widest search
+    "SET hnsw.max_scan_tuples = 200000",
+    "SET work_mem = '32MB'",  # which also bounds that walk
     "SET random_page_cost = 1.1",
 )
 
@@ -129,10 +134,12 @@ class Postgres(Dialect):
 
     def nearest(self, db: "Reader", space: VectorSpace, vector: Floats, among: Ids, count: int) -> tuple[Ids, Floats]:
         """The graph index serves while enough of its answers are in `among`; otherwise the scan is exact."""
-        width = max(count, 100) * db.clock.last_passage_id * 3 // (2 * max(len(among), 1))
-        if len(among) > _EXACT_SCAN_LIMIT and width <= _MAX_SEARCH_WIDTH:
-            db.connection.exec_driver_sql(f"SET LOCAL hnsw.ef_search = {width}")
-            ids, cosines = _closest(db, space, vector, width, f"embedding::halfvec({space.dimensions})", "")
+        stored = db.clock.last_passage_id
+        wanted = max(count, 100) * stored * 3 // (2 * max(len(among), 1))
+        if len(among) > _EXACT_SCAN_LIMIT and wanted <= _MAX_SEARCH_WIDTH:
+            visited = max(wanted, min(stored // _PASSAGES_PER_VISIT, _MAX_VISITS))
+            db.connection.exec_driver_sql(f"SET LOCAL hnsw.ef_search = {min(visited, _MAX_SEARCH_WIDTH)}")
+            ids, cosines = _closest(db, space, vector, visited, f"embedding::halfvec({space.dimensions})", "")
             _, allowed = positions_in(among, ids)
             if allowed.sum() >= count:
                 chosen = best(cosines[allowed], count)
