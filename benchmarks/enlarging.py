@@ -25,19 +25,13 @@ def enlarge(runtime, times):
         real = _unit(np.array([_parsed(embedding) for embedding in stored], np.float32))
         assert len(real) == last_passage
         if postgres:  # building an index afterwards is many times quicker than growing it
-            run(f"DROP INDEX keywords_by_term, vectors_of_model_{space.id}")
+            run(f"DROP INDEX vectors_of_model_{space.id}")
         for copy in range(1, times):
             for table in (records, tables.versions, tables.spans, tables.facets, passages):
                 _copy_rows(tx, table, copy, last_id, last_passage)
             shift = copy * last_passage
-            if postgres:
-                originals = f"keywords WHERE passage_id <= {last_passage}"
-                run(f"INSERT INTO keywords SELECT passage_id + {shift}, terms FROM {originals}")
-            else:
-                run(f"INSERT INTO keywords(rowid, terms) SELECT id, terms FROM passages WHERE id > {shift}")
             ids = list(range(shift + 1, shift + last_passage + 1))
             tx.dialect.add_vectors(tx.connection, space, ids, _blended(real, copy), tx.now)
-        tx.dialect.create_indexes(tx.connection)
         tx.dialect.add_space(tx.connection, space)
         tx.counters |= {"last_id": last_id * times, "last_passage_id": last_passage * times}
         tx.execute(update(models).values(embedded_through=last_passage * times))

@@ -24,7 +24,7 @@ DAMAGE = {
 }
 ONLY = {
     "sqlite": {"DROP TABLE keywords_config": "keyword", "UPDATE vectors SET embedding = x'00'": "vectors are damaged"},
-    "postgres": {"DROP INDEX keywords_by_term; DROP INDEX vectors_of_model_1": "vectors_of_model_1"},
+    "postgres": {"DROP INDEX vectors_of_model_1": "vectors_of_model_1"},
 }
 
 

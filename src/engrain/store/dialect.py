@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, Engine, Row, Table
 
 from engrain.errors import EngrainError
-from engrain.store.record import Json
 
 if TYPE_CHECKING:
     from engrain.store.reader import Reader
@@ -75,7 +74,8 @@ class Dialect(ABC):
         """What the database's own checks find wrong."""
 
     @abstractmethod
-    def add_keywords(self, connection: Connection, passages: list[Json]) -> None: ...
+    def add_keywords(self, connection: Connection, after_id: int, last_id: int) -> None:
+        """Index the passages with ids above `after_id`, up to `last_id`."""
 
     @abstractmethod
     def remove_passages(self, connection: Connection, ids: Sequence[int]) -> None:

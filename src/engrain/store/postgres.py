@@ -10,21 +10,26 @@ from sqlalchemy.exc import ArgumentError
 
 from engrain.errors import EngrainError, Invalid, Unavailable
 from engrain.store.dialect import LOCK_TIMEOUT_SECONDS, Dialect, Floats, Ids, VectorSpace, best, positions_in
-from engrain.store.record import Json
 from engrain.store.tables import clock, key_part
 
 if TYPE_CHECKING:
     from engrain.store.reader import Reader
 
+_BLOCK = 1024  # passages to a row of the keyword index, and so a part of the stored format
 _INDEXES = (
     "CREATE EXTENSION IF NOT EXISTS vector",
-    "CREATE TABLE IF NOT EXISTS keywords (passage_id bigint PRIMARY KEY, terms tsvector NOT NULL)",
-    # With fastupdate, every look-up would also scan a list of recent entries.
-    "CREATE INDEX IF NOT EXISTS keywords_by_term ON keywords USING gin (terms) WITH (fastupdate = off)",
+    # A bit for each passage that holds the term. GIN would visit a row for each, which is slow for a common term.
+    f"""CREATE TABLE IF NOT EXISTS keywords (
+        term text COLLATE "C", block bigint, holders bit({_BLOCK}) NOT NULL,
+        PRIMARY KEY (term, block)) WITH (fillfactor = 80)""",
     """CREATE TABLE IF NOT EXISTS vectors (
         passage_id bigint NOT NULL, model_id bigint NOT NULL, embedding halfvec NOT NULL,
         PRIMARY KEY (passage_id, model_id))""",
 )
+_PASSAGE_BIT = f"B'1'::bit({_BLOCK}) >> mod(id, {_BLOCK})::int"
+_KEYWORDS_OF_PASSAGES = f"""SELECT term, id / {_BLOCK} AS block, bit_or({_PASSAGE_BIT}) AS holders
+    FROM passages, unnest(string_to_array(terms COLLATE "C", ' ')) AS term WHERE {{}} GROUP BY 1, 2"""
+_SENT_BLOCK = np.dtype([("block", ">i8"), ("length", ">i4"), ("holders", np.uint8, _BLOCK // 8)])
 _MIGRATION_LOCK = 0x656E677261696E
 _LOCK_CLOCK = select(clock).with_for_update()
 _EXACT_SCAN_LIMIT = 3000
@@ -102,24 +107,39 @@ class Postgres(Dialect):
             connection.exec_driver_sql(statement)
 
     def damage(self, connection: Connection) -> Iterator[str]:
-        missing = "SELECT count(*) FROM passages WHERE NOT EXISTS (SELECT FROM keywords WHERE passage_id = id)"
+        missing = f"""SELECT count(*) FROM passages WHERE terms <> '' AND NOT EXISTS (SELECT FROM keywords
+            WHERE term = split_part(terms, ' ', 1) AND block = id / {_BLOCK}
+            AND holders = holders | ({_PASSAGE_BIT}))"""
         if count := connection.exec_driver_sql(missing).scalar():
             yield f"{count} passages are missing from the keyword index"
 
-    def add_keywords(self, connection: Connection, passages: list[Json]) -> None:
-        statement = "INSERT INTO keywords VALUES (%s, array_to_tsvector(string_to_array(%s, ' ')))"
-        connection.exec_driver_sql(statement, [(passage["id"], passage["terms"]) for passage in passages])
+    def add_keywords(self, connection: Connection, after_id: int, last_id: int) -> None:
+        statement = f"""INSERT INTO keywords {_KEYWORDS_OF_PASSAGES.format("id > %s AND id <= %s")}
+            ON CONFLICT (term, block) DO UPDATE SET holders = keywords.holders | excluded.holders"""
+        step = _BLOCK * 8  # keeps the grouping in memory
+        for start in range(after_id, last_id, step):
+            connection.exec_driver_sql(statement, (start, min(start + step, last_id)))
 
     def remove_passages(self, connection: Connection, ids: Sequence[int]) -> None:
-        for table in ("keywords", "vectors"):
-            connection.exec_driver_sql(f"DELETE FROM {table} WHERE passage_id = ANY(%(ids)s)", {"ids": list(ids)})
+        gone = f"({_KEYWORDS_OF_PASSAGES.format('id = ANY(%(ids)s)')}) AS gone"
+        same_row = "keywords.term = gone.term AND keywords.block = gone.block"
+        for statement in (
+            f"DELETE FROM keywords USING {gone} WHERE {same_row} AND keywords.holders | gone.holders = gone.holders",
+            f"UPDATE keywords SET holders = keywords.holders & ~gone.holders FROM {gone} WHERE {same_row}",
+            "DELETE FROM vectors WHERE passage_id = ANY(%(ids)s)",
+        ):
+            connection.exec_driver_sql(statement, {"ids": list(ids)})
 
     def postings(self, connection: Connection, term: str, after_id: int) -> Ids:
-        phrase = f"'{term[:-1]}':*" if term.endswith("*") else f"'{term}'"
-        statement = """SELECT string_agg(int8send(passage_id), '') FROM keywords
-            WHERE terms @@ %s::tsquery AND passage_id > %s"""
-        packed = connection.exec_driver_sql(statement, (phrase, after_id)).scalar()
-        return np.sort(np.frombuffer(packed or b"", ">i8").astype(np.int64))
+        first, last = (term[:-1], f"{term[:-1]}\U0010ffff") if term.endswith("*") else (term, term)
+        statement = """SELECT string_agg(int8send(block) || bit_send(holders), '' ORDER BY block) FROM (
+            SELECT block, bit_or(holders) AS holders FROM keywords
+            WHERE term BETWEEN %s AND %s AND block >= %s GROUP BY block) AS found"""
+        sent = connection.exec_driver_sql(statement, (first, last, after_id // _BLOCK)).scalar()
+        blocks = np.frombuffer(sent or b"", _SENT_BLOCK)
+        rows, places = np.divmod(np.flatnonzero(np.unpackbits(blocks["holders"]).view(np.bool_)), _BLOCK)
+        ids: Ids = blocks["block"].astype(np.int64)[rows] * _BLOCK + places
+        return ids[np.searchsorted(ids, after_id, side="right") :]
 
     def add_space(self, connection: Connection, space: VectorSpace) -> None:
         if space.dimensions <= _MAX_INDEXED_DIMENSIONS:

@@ -69,15 +69,15 @@ class RowWriter(Reader):
         for row in rows:
             row["id"] = self.counters["last_passage_id"] = self.counters["last_passage_id"] + 1
             self.new_passages.append(row["id"])
-        if rows:
-            self.insert_rows(passages, rows)
-            self.dialect.add_keywords(self.connection, rows)
+        self.insert_rows(passages, rows)
 
     def insert_rows(self, table: Table, rows: list[Json]) -> None:
         if rows:
             self.connection.execute(_INSERTS[table] if table in _INSERTS else insert(table), rows)
 
     def finish(self) -> None:
+        if self.counters["last_passage_id"] > self.clock.last_passage_id:
+            self.dialect.add_keywords(self.connection, self.clock.last_passage_id, self.counters["last_passage_id"])
         self.connection.execute(_SET_CLOCK, {"tx": self.now, **self.counters})
 
     def _insert(

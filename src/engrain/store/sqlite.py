@@ -17,7 +17,6 @@ from sqlalchemy import BigInteger, Connection, LargeBinary, MetaData, QueuePool,
 from engrain.errors import EngrainError, Unavailable
 from engrain.store.dialect import LOCK_TIMEOUT_SECONDS, Dialect, Floats, Ids, VectorSpace
 from engrain.store.matrix import Matrix, quantise
-from engrain.store.record import Json
 from engrain.store.tables import clock, key_part, required
 from engrain.words import TERM_PUNCTUATION
 
@@ -163,12 +162,14 @@ class Sqlite(Dialect):
         yield from (row for row in connection.exec_driver_sql("PRAGMA quick_check(5)").scalars() if row != "ok")
         connection.exec_driver_sql("INSERT INTO keywords(keywords, rank) VALUES ('integrity-check', 1)")
 
-    def add_keywords(self, connection: Connection, passages: list[Json]) -> None:
-        rows = [(passage["id"], passage["terms"]) for passage in passages]
-        connection.exec_driver_sql("INSERT INTO keywords(rowid, terms) VALUES (?, ?)", rows)
+    def add_keywords(self, connection: Connection, after_id: int, last_id: int) -> None:
+        statement = "INSERT INTO keywords(rowid, terms) SELECT id, terms FROM passages WHERE id > ? AND id <= ?"
+        connection.exec_driver_sql(statement, (after_id, last_id))
 
     def remove_passages(self, connection: Connection, ids: Sequence[int]) -> None:
-        statement = "INSERT INTO keywords(keywords, rowid, terms) SELECT 'delete', id, terms FROM passages WHERE id = ?"
+        # Passages from this same transaction are not indexed yet, and deleting those would corrupt FTS5.
+        statement = """INSERT INTO keywords(keywords, rowid, terms) SELECT 'delete', passages.id, terms
+            FROM passages, clock WHERE passages.id = ? AND passages.id <= clock.last_passage_id"""
         connection.exec_driver_sql(statement, [(passage_id,) for passage_id in ids])
         connection.execute(self.vectors.delete().where(self.vectors.c.passage_id.in_(ids)))
 

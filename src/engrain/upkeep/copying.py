@@ -16,7 +16,7 @@ from engrain.store.database import Database
 from engrain.store.dialect import Floats, VectorSpace
 from engrain.store.reader import Reader
 from engrain.store.sqlite import Sqlite
-from engrain.store.tables import blobs, clock, metadata, models, passages, records, users, versions, workspaces
+from engrain.store.tables import blobs, clock, metadata, models, records, users, versions, workspaces
 
 Progress = Callable[[int], None]
 stored_vectors = table("vectors", column("passage_id"), column("model_id"), column("embedding"))
@@ -109,12 +109,10 @@ def _copy(
             connection.execute(each.delete())
             counts[each.name] = 0
             for rows in _in_parts(source, db, select(each), _ROWS_AT_ONCE.get(each, 2000)):
-                values = [row._asdict() for row in rows]
-                connection.execute(each.insert(), values)
-                if each is passages:
-                    target.dialect.add_keywords(connection, values)
+                connection.execute(each.insert(), [row._asdict() for row in rows])
                 counts[each.name] += len(rows)
                 progress(len(rows))
+        target.dialect.add_keywords(connection, 0, db.clock.last_passage_id)
         for space in spaces(db.connection):
             chosen = select(stored_vectors).where(stored_vectors.c.model_id == space.id)
             for rows in _in_parts(source, db, chosen, 1000):

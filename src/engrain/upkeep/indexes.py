@@ -59,10 +59,7 @@ def rebuild(database: Database) -> None:
         _create_structures(connection, tx.dialect)
         if isinstance(tx.dialect, Sqlite):
             connection.execute(text("REINDEX"))
-        for rows in connection.execute(
-            select(*passages.c["id", "terms"]).execution_options(yield_per=2000)
-        ).partitions():
-            tx.dialect.add_keywords(connection, [row._asdict() for row in rows])
+        tx.dialect.add_keywords(connection, 0, tx.clock.last_passage_id)
         if orphans := list(connection.execute(_orphan_passages).scalars()):
             _remove_passages(tx, orphans)
         connection.execute(facets.delete())
@@ -93,12 +90,8 @@ def _names(connection: Connection) -> tuple[set[str], set[str]]:
         warnings.simplefilter("ignore", SAWarning)  # about index options that it cannot describe
         inspector = inspect(connection)
         tables = set(inspector.get_table_names())
-        plain = [name for name in tables if name in metadata.tables or name == "vectors" or _is_plain(connection, name)]
+        plain = [name for name in tables if name in metadata.tables or name == "vectors"]
         return tables, {str(index["name"]) for name in plain for index in inspector.get_indexes(name)}
-
-
-def _is_plain(connection: Connection, name: str) -> bool:
-    return name == "keywords" and connection.dialect.name != "sqlite"
 
 
 def _refuse_lost_data(connection: Connection) -> None:
