@@ -35,7 +35,7 @@ _LOCK_CLOCK = select(clock).with_for_update()
 _EXACT_SCAN_LIMIT = 3000
 _MAX_SEARCH_WIDTH = 1000
 # A query lies far from every passage, where a graph search strays, so the larger the store the further it walks.
-_PASSAGES_PER_VISIT, _MAX_VISITS = 150, 10_000
+_PASSAGES_PER_VISIT, _MAX_VISITS = 15_000, 10_000  # the former for each answer that is asked for
 _MAX_INDEXED_DIMENSIONS = 4000
 _SESSION = (
     f"SET lock_timeout = '{LOCK_TIMEOUT_SECONDS}s'",
@@ -157,7 +157,7 @@ class Postgres(Dialect):
         stored = db.clock.last_passage_id
         wanted = max(count, 100) * stored * 3 // (2 * max(len(among), 1))
         if len(among) > _EXACT_SCAN_LIMIT and wanted <= _MAX_SEARCH_WIDTH:
-            visited = max(wanted, min(stored // _PASSAGES_PER_VISIT, _MAX_VISITS))
+            visited = max(wanted, min(count * stored // _PASSAGES_PER_VISIT, _MAX_VISITS))
             db.connection.exec_driver_sql(f"SET LOCAL hnsw.ef_search = {min(visited, _MAX_SEARCH_WIDTH)}")
             ids, cosines = _closest(db, space, vector, visited, f"embedding::halfvec({space.dimensions})", "")
             _, allowed = positions_in(among, ids)
