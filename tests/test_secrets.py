@@ -49,6 +49,9 @@ SECRETS = [
     "<password>" + "Xk29fjq1</password>",
     f"{letters(9, string.digits)}:AA{letters(33)}",
     f"https://files.example.com/a?sv=2020&sig={letters(44)}",
+    "token: Xq7Kcy" + "b4Tz9mWpLk2Rvs",
+    'secret: "OurOwn2' + 'SigningKey"',
+    "API_KEY=OurOwn2" + "SigningKey",
 ]
 HARMLESS = [
     "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8",
@@ -83,6 +86,8 @@ HARMLESS = [
     "The token getOAuth2TokenForS3Upload returns is short-lived",
     "mysql -u root -p$MYSQL_PWD, or curl -u user:password, with CACHE_KEY=build-v2-linux-x64",
     "mysql --protocol=tcp -u root -p orders2",
+    "token: OAuth2AccessToken",
+    "def sign(private_key: Ed25519PrivateKey, token: OAuth2PasswordBearer) -> bytes:",
 ]
 
 

@@ -64,6 +64,8 @@ _REFERENCE = re.compile(
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MADE_OF_WORDS = re.compile(r"(?:[A-Z]{0,5}+[a-z]{2,}+|[A-Z]{2,}+|[A-Z]?\d++|[_/-])++")
+# As in `token: OAuth2AccessToken`, which switches case as often as a key does.
+_TYPE_NAME = re.compile(r"(?=.*(?:Auth|Credential|Key|Secret|Token))[A-Z]\w*[A-Z][a-z]{2,}")
 _PLACES = ("mysql", "mariadb", "curl ", "sshpass", "<password>")
 _CLUES = ("pass", "pwd", "secret", "token", "key", "sig=")
 
@@ -98,7 +100,8 @@ def find_secret(text: str) -> str | None:
                 value, literal=bool(match["sign"] and match["quote"] in "\"'" and match["quote"])
             ):
                 return "a password"
-            if _is_key(value):
+            is_type = match["sign"] == ":" and not match["quote"] and _TYPE_NAME.fullmatch(value)
+            if _is_key(value) and not is_type:
                 return "a secret key"
     return None
 
