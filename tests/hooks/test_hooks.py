@@ -139,6 +139,13 @@ def test_cursor_running_claudes_hook_too_gets_one_answer_in_its_own_shape(root, 
     assert reply(event, "cursor", sent) == {}
 
 
+def test_a_claim_that_a_full_disk_left_empty_does_not_silence_the_conversation(root):
+    assert TITLE in told(root)
+    (claim,) = (root / ".engrain/cache/conversations").glob("*.session-start")
+    claim.write_text("")
+    assert TITLE in told(root)
+
+
 def test_a_superseded_entry_leaves_every_hook(root):
     (old,) = (path.stem for path in (root / ".engrain/log").iterdir())
     assert told(root, "prompt", prompt=PROPOSAL)

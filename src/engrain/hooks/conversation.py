@@ -29,7 +29,7 @@ class Conversation:
             with open(self._folder.path(name), "x", encoding="utf-8") as claim:
                 claim.write(wiring)
         except FileExistsError:
-            return self._read(name) == wiring
+            return self._read(name) in (wiring, "")  # a full disk or a kill leaves it empty
         except (OSError, EngrainError):
             pass
         return True
