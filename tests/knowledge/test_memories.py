@@ -174,9 +174,10 @@ def test_filters_apply_before_the_cut(memory, query, only):
     assert [hit["id"] for hit in memory.memory_search(query, limit=1, **only)["results"]] == [wanted]
 
 
-def test_engrains_own_output_is_not_saved_again(memory):
+@pytest.mark.parametrize("save", ["memory_save", "session_save"])
+def test_engrains_own_output_is_not_saved_again(memory, save):
     with refused("invalid_argument", "own output"):
-        memory.memory_save(f"{memory.memory_search()['notice']}\n- Use pnpm here")
+        getattr(memory, save)(f"{memory.memory_search()['notice']}\n- Use pnpm here")
 
 
 def test_forgetting_removes_the_names_that_only_it_mentioned(memory):

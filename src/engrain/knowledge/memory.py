@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from engrain.knowledge.aside import WithAside
 from engrain.knowledge.fields import Importance, MemoryKind, NotBlank, Share, Tags
 from engrain.knowledge.provenance import searched_extras
-from engrain.notice import NOTICE
+from engrain.notice import refuse_echo
 from engrain.store.record import Json
 from engrain.text import shorten
 
@@ -43,9 +43,7 @@ class Memory(WithAside):
                 f"a memory holds at most {MAX_CONTENT:,} characters and this has {len(content):,}. "
                 "Split it into one idea each, or save it as a document with create_document"
             )
-        if NOTICE in content:
-            raise ValueError("this is Engrain's own output, which is stored already. Save only what is new")
-        return content
+        return refuse_echo(content)
 
     def heading(self) -> str:
         return self.title or shorten(self.content.strip().partition("\n")[0], _DERIVED_TITLE_LENGTH)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from engrain import times
 from engrain.errors import Invalid
 from engrain.knowledge.fields import Labels, trimmed
 from engrain.knowledge.item import Named
+from engrain.notice import refuse_echo
 from engrain.store.labels import MENTIONED_IN
 from engrain.store.record import Json
 
@@ -25,7 +26,7 @@ class Session(Named):
     date: str = Field(default_factory=lambda: times.day(times.wall_clock()))
     """As it was written. Lists are ordered by the instant that it names."""
     # Every kind has a method called `summary`, so this property is declared under another name.
-    recap: Annotated[str, Field(max_length=10_000)] = Field("", alias="summary")
+    recap: Annotated[str, Field(max_length=10_000), AfterValidator(refuse_echo)] = Field("", alias="summary")
     topics: Annotated[Labels, Field(max_length=100)] | Annotated[str, Field(max_length=2000)] = []
 
     model_config = {"serialize_by_alias": True}
