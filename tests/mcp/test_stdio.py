@@ -86,6 +86,13 @@ def test_a_result_is_one_compact_text_block_and_text_round_trips(server):
         assert refusal.value.code == code
 
 
+def test_arguments_may_be_missing_empty_or_json_text(server):
+    for given in ({}, {"arguments": {}}, {"arguments": ""}, {"arguments": '{"limit": 1}'}):
+        assert not server.request("tools/call", {"name": "memory_search", **given})["isError"]
+    with pytest.raises(ToolRefused, match="JSON object"):
+        server.request("tools/call", {"name": "memory_search", "arguments": "limit=1"})
+
+
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_the_official_client_works_in_both_protocol_generations(mode):
     async def use():

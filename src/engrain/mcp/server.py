@@ -1,11 +1,13 @@
 """The MCP server, for any transport. The catalogue is imported at the first request, after the handshake."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio.to_thread
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult
 
 from engrain import __version__
 from engrain.errors import EngrainError, Unavailable
@@ -68,7 +70,7 @@ def build_server(toolset: Toolset, dispatcher_for: Callable[[Request], "Dispatch
 
         return await _on_a_thread(run)
 
-    return Server(
+    server = Server(
         "engrain",
         version=__version__,
         instructions=instructions_for(toolset),
@@ -77,6 +79,17 @@ def build_server(toolset: Toolset, dispatcher_for: Callable[[Request], "Dispatch
         on_list_prompts=on_list_prompts,
         on_get_prompt=on_get_prompt,
     )
+    server.middleware.append(_arguments_from_text)
+    return server
+
+
+async def _arguments_from_text(ctx: Request, call_next: CallNext) -> HandlerResult:
+    """Some clients send a tool's arguments as JSON text, or "" for none. The SDK refuses both without saying why."""
+    if ctx.method == "tools/call" and ctx.params and isinstance(text := ctx.params.get("arguments"), str):
+        from engrain.catalogue.arguments import as_object
+
+        ctx = replace(ctx, params={**ctx.params, "arguments": await _on_a_thread(lambda: as_object(text))})
+    return await call_next(ctx)
 
 
 async def _on_a_thread(run: Callable[[], Result]) -> Result:
