@@ -2,16 +2,20 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 from engrain import Engrain
+from engrain.store.database import Database
 from engrain.store.sqlite import Sqlite
+from engrain.upkeep.copying import back_up
+from tests.support.hooks import repository
 from tests.support.mcp_pipe import McpProcess, ToolRefused
 from tests.support.refusals import refused
 
@@ -66,6 +70,25 @@ def test_a_write_that_the_system_cuts_off_is_named_and_loses_nothing(new_locatio
         acknowledged, message = save_until_refused(lambda text: server.call("memory_save", content=text), ToolRefused)
     assert "free space" in message.lower()
     assert_all_there_and_writable(path, acknowledged)
+
+
+def test_a_backup_to_a_full_disk_names_the_copy(new_location, monkeypatch):
+    def copy_with_little_room(_, target):
+        with closing(sqlite3.connect(target)) as copy:
+            copy.executescript("PRAGMA max_page_count = 1; CREATE TABLE filler (text)")
+
+    monkeypatch.setattr(Sqlite, "copy_to", copy_with_little_room)
+    with closing(Database(new_location("sqlite"))) as database, refused("unavailable", "copy.db: No space"):
+        back_up(database, Path("copy.db"))
+
+
+def test_a_command_that_cannot_write_names_the_cause(tmp_path):
+    command = [*limited("RLIMIT_FSIZE", 0), "init", "--client", "codex"]
+    variables = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run(
+        command, cwd=repository(tmp_path, marked=False), env=variables, capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, "File too large" in done.stderr, "Traceback" in done.stderr) == (1, True, False)
 
 
 @contextmanager

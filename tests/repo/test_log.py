@@ -1,5 +1,7 @@
 """Writing, superseding and erasing entries."""
 
+import errno
+import os
 import re
 import secrets
 
@@ -29,6 +31,18 @@ def test_an_entry_is_one_new_file_and_a_searchable_record(stored):
     [hit] = stored.api.memory_search("redis", project="shop")["results"]
     assert (hit["slug"], hit["kind"], hit["scope"]) == (written["slug"], "decision", "organization")
     assert stored.api.entry_get(slug=written["slug"])["commit"] == head
+
+
+def test_an_entry_whose_file_does_not_fit_says_that_the_store_has_it(repo, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    repo.api.sync()
+    with monkeypatch.context() as patched, refused("unavailable", "sync --adopt"):
+        patched.setattr(os, "replace", full)
+        repo.log(title="Late")
+    repo.api.sync(adopt=True)
+    assert "-late-" in repo.status()
 
 
 @pytest.mark.parametrize(

@@ -72,3 +72,7 @@ def run(arguments: list[str]) -> None:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+    except OSError as error:
+        sys.exit(
+            f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Check permissions and free space."
+        )

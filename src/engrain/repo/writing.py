@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from engrain import times
-from engrain.errors import EngrainError, Invalid, Precondition, TooLarge
+from engrain.errors import EngrainError, Invalid, Precondition, TooLarge, Unavailable
 from engrain.mirror import formats
 from engrain.mirror.folder import LOG, MAX_FILE_BYTES, NAME, WIKI
 from engrain.repo import storing, syncing
@@ -40,7 +40,13 @@ def _write(checkout: Checkout, item: Json, name: str, text: str, mark: str) -> J
     result = syncing.send(checkout, [item], embed=True)[0]
     if result["status"] == "refused":
         raise Invalid(result["problem"])
-    checkout.folder.write(name, text)
+    try:
+        checkout.folder.write(name, text)
+    except Unavailable as error:
+        if result["status"] != "saved" or not name.startswith(LOG):
+            raise
+        # Logging it again would make a second entry.
+        raise Unavailable(f"{error.message} The store has it, so run `engrain sync --adopt` for the file.") from None
     with suppress(EngrainError):  # the write stands, and the next call catches up
         syncing.refresh(checkout, submitted=mark if result["status"] == "pending_review" else None)
     return {"path": f"{NAME}/{name}", "status": result["status"]}

@@ -1,7 +1,9 @@
 """Copies a whole store, with its users, settings and vectors, from one snapshot: for backups and moves."""
 
+import errno
 import json
 import os
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -73,7 +75,12 @@ def back_up(
     with whole_or_nothing(target) as draft:
         if isinstance(database.dialect, Sqlite):
             with database.explained():
-                database.dialect.copy_to(draft)
+                try:
+                    database.dialect.copy_to(draft)
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode == sqlite3.SQLITE_FULL:  # the copy's disk, not the store's
+                        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+                    raise
         else:
             with closing(Database(str(draft))) as copy:
                 _copy(database, copy, progress)
