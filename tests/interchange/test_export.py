@@ -303,3 +303,19 @@ def test_an_export_leaves_out_the_bytes_of_an_edit_that_waits_for_review(runtime
     about = {"filename": "a.txt", "description": "Terms", "mime_type": "text/plain", "scope": "organization"}
     bob.update_file(file_id=ann.create_file(data=approved, **about)["id"], data=proposed)
     assert [data for line in export_lines(carl.dispatcher()) for data in line.get("blobs", {}).values()] == [approved]
+
+
+@pytest.mark.parametrize("name", ["cls", "_fields_set"])
+def test_a_property_named_like_an_argument_of_pydantic_is_checked_exported_and_restored(
+    location, memory, tmp_path, name
+):
+    properties = {"first": "one", name: "Parser", "last": "two"}
+    ids = [memory.create_node(label, {**properties, "claim": "It parses"})["id"] for label in ("Symbol", "Fact")]
+    restored = str(tmp_path / "restored.db")
+
+    assert bring_in(export_to(tmp_path / "all.jsonl"), into=restored)["created"] == 2
+    assert obsidian.write_vault(exported(), tmp_path / "vault", lambda count: None)["record"] == 2
+    for store in (location, restored):
+        with closing(Database(store)) as database, api_for(store) as api:
+            assert find_damage(database) == []
+            assert sorted(one["id"] for one in api.list_nodes(None, name, "Parser")["nodes"]) == ids

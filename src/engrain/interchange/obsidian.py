@@ -63,7 +63,7 @@ class _Vault:
         if line.deleted_at or kind is None or (kind.internal and kind is not UserNotes):
             return
         data = line.data_of(span)
-        fields = kind.model_construct(None, **data)
+        fields = kind.holding(data)
         title, body = fields.heading(), fields.body()
         folder = line.kind.replace("_", " ") + ("" if span.valid_to > self.now else "/obsolete")
         self.notes[line.id] = self._free(folder, title or line.kind, line.id)

@@ -185,7 +185,7 @@ class Restorer:
                 row["data"] = None if version.data is None else gate.to_json(version.data)
                 self.tx.insert_rows(versions, [{"record_id": record_id, **row}])
             if version.data is not None:
-                fields, implied = KINDS[line.kind].model_construct(None, **version.data), version.note == IMPLIED
+                fields, implied = KINDS[line.kind].holding(version.data), version.note == IMPLIED
                 text = number if implied else indexing.searched_text(fields)
                 text_numbers[number] = first_with_text.setdefault(text, number)
                 if new:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from engrain.store.writer import Writer
 
 KINDS: dict[str, type["Kind"]] = {}
+# A free-form property may have one of these names, which `model_construct` takes for its own arguments.
+_PYDANTIC_ARGUMENTS = frozenset({"cls", "_fields_set"})
 
 
 class Kind(BaseModel):
@@ -51,9 +53,12 @@ class Kind(BaseModel):
     @classmethod
     def holding(cls, data: Json) -> Self:
         """The same for any version's data."""
-        if "cls" in data or "_fields_set" in data:  # free-form names that pydantic takes for its own arguments
-            data = {name: value for name, value in data.items() if name not in ("cls", "_fields_set")}
-        return cls.model_construct(None, **data)
+        if _PYDANTIC_ARGUMENTS.isdisjoint(data):
+            return cls.model_construct(None, **data)
+        fields = cls.holding({name: value for name, value in data.items() if name not in _PYDANTIC_ARGUMENTS})
+        free = _PYDANTIC_ARGUMENTS.union(fields.model_extra or ())
+        fields.__pydantic_extra__ = {name: value for name, value in data.items() if name in free}
+        return fields
 
     def heading(self) -> str:
         """The record's title in results. It is searched with every passage."""

@@ -208,7 +208,7 @@ def _versions(connection: Connection) -> Iterator[_Version]:
 
 def _compared(row: Row[Any], stored: list[Row[Any]]) -> _Version:
     try:
-        fields = KINDS[row.kind].model_construct(None, **json.loads(row.data))
+        fields = KINDS[row.kind].holding(json.loads(row.data))
         searched = bool(row.in_use or stored) and json.loads(row.note or "{}") != IMPLIED
         expected = list(indexing.passage_rows(fields, row.record_id, row.number)) if searched else []
     except (ValueError, TypeError, LookupError, AttributeError):
