@@ -1,6 +1,6 @@
 """Lists of items, newest first, in pages whose cost does not depend on the size of the store."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -73,10 +73,15 @@ def page(db: Reader, query: Query, paging: Paging, name: str | None = None) -> t
         found = db.find(query, limit=limit + 1, before_id=cursor)
     else:
         found = [record for record in named if cursor is None or record.id < cursor]
-    more = {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
+    more = next_cursor(found, limit)
     if not more and cursor is None:
         return found, {"total_count": len(found)}
     return found[:limit], {"total_count": db.count(query) if named is None else len(named), **more}
+
+
+def next_cursor(found: Sequence[Record], limit: int) -> Json:
+    """Where the next page starts, if there is one. `found` is from a read that asked for one more than `limit`."""
+    return {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
 
 
 def rows(db: Reader, name: str, query: Query, paging: Paging) -> Json:

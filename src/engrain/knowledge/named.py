@@ -10,6 +10,7 @@ from engrain.knowledge.project import Project
 from engrain.knowledge.session import Session
 from engrain.search.context import NAME_FACET
 from engrain.store.caller import Scope
+from engrain.store.folders import id_in
 from engrain.store.kinds import Kind
 from engrain.store.labels import ABOUT, MENTIONED_IN, SUPERSEDES
 from engrain.store.query import Query
@@ -47,10 +48,8 @@ def resolve(db: Reader, kind: type[Named], name: str) -> list[Record]:
     created on purpose are refused.
     """
     query = Query((kind.kind_name,), validity="nearest")
-    if name.startswith("#") and name[1:].isdecimal() and len(name) < 18:
-        found = db.find(replace(query, ids=(int(name[1:]),)))
-        if found:
-            return found
+    if (record_id := id_in(name)) and (found := db.find(replace(query, ids=(record_id,)))):
+        return found
     found = db.find(query.where(NAME_FACET, kind.normal(name)), limit=20) or db.find(replace(query, keys=(name,)))
     found = [record for record in found if record.valid_to > db.now] or found
     found = [record for record in found if record.review == "approved" or not _approved_in(found, record.scope)]

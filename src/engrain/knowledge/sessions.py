@@ -6,6 +6,7 @@ from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
 from engrain.knowledge import items, shapes, views
 from engrain.knowledge.fields import Ids, Limit, Offset, given
+from engrain.knowledge.listing import next_cursor
 from engrain.knowledge.memory_save import names_given
 from engrain.knowledge.named import attach, existing_for, find_named, get_named
 from engrain.knowledge.project import Project
@@ -56,7 +57,7 @@ def session_get(ctx: Context, session: str, limit: Limit = 50, cursor: int | Non
     with ctx.read() as db:
         found = get_named(db, Session, session)
         mentioned = db.find(Query().linked(MENTIONED_IN, (one.id for one in found)), limit=limit + 1, before_id=cursor)
-        more = {"next_cursor": mentioned[limit - 1].id} if len(mentioned) > limit else {}
+        more = next_cursor(mentioned, limit)
         shown = shapes.full(db, found[0])
     return shown | {"mentioned": [views.brief(record) for record in mentioned[:limit]], **more, "notice": NOTICE}
 

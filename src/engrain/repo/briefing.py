@@ -55,8 +55,7 @@ def profile_get(ctx: Context) -> Json:
 
     def shown(record: Record, **fields: object) -> Json:
         projects = [one.data["name"] for one in named.get(record.id, ()) if one.kind == Project.kind_name]
-        until = None if record.valid_to == times.FOREVER else times.iso(record.valid_to)
-        return {"id": record.id, **fields, "projects": projects, "valid_to": until}
+        return {"id": record.id, **fields, "projects": projects, "valid_to": times.iso_or_none(record.valid_to)}
 
     preferences = sorted(found.values(), key=lambda record: (-Memory.of(record).importance, -record.id))
     sessions.sort(key=lambda record: (_day(record), record.updated_at), reverse=True)

@@ -6,6 +6,7 @@ from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
 from engrain.errors import Ambiguous, NotFound
 from engrain.knowledge.fields import Limit
+from engrain.knowledge.listing import next_cursor
 from engrain.knowledge.named import Project, find_named
 from engrain.mirror import anchors
 from engrain.notice import NOTICE
@@ -92,7 +93,7 @@ def _within(db: Reader, query: Query, project: str | None) -> Query:
 
 def _listed(db: Reader, what: str, query: Query, limit: int, cursor: int | None) -> Json:
     found = db.find(query, limit=limit + 1, before_id=cursor)
-    more = {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
+    more = next_cursor(found, limit)
     return {what: _views(db, found[:limit]), **more, "notice": NOTICE}
 
 

@@ -12,7 +12,7 @@ from engrain.errors import Conflict, Invalid, NotFound, Precondition
 from engrain.knowledge import items, shapes
 from engrain.knowledge.entity import Entity
 from engrain.knowledge.fields import Share, given, trimmed
-from engrain.knowledge.listing import DEFAULT_PAGE, MAX_PAGE
+from engrain.knowledge.listing import DEFAULT_PAGE, MAX_PAGE, next_cursor
 from engrain.knowledge.provenance import Provenance, on_create, on_update
 from engrain.store import gate
 from engrain.store.kinds import Link
@@ -100,7 +100,7 @@ def get_entity_relationships(
     """
     with ctx.read() as db:
         found = relationships_of(db, [db.get(entity_id, Entity).id], limit + 1, direction, relationship_type, cursor)
-    more = {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
+    more = next_cursor(found, limit)
     return {"relationships": [_shown(link) for link in found[:limit]], **more}
 
 

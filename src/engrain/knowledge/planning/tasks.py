@@ -113,7 +113,7 @@ def query_tasks(
         else:
             found = [task for task in found if task not in lapsed]
         total = db.count(query) + (len(lapsed) if state == "todo" else -len(lapsed))
-        more = {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
+        more = listing.next_cursor(found, limit)
         return {"tasks": views.summaries(db, plan.id, found[:limit]), "total_count": total, **more}
 
 

@@ -11,6 +11,7 @@ from engrain.knowledge.binary import to_base64
 from engrain.knowledge.entity import Entity
 from engrain.knowledge.fields import Limit, given
 from engrain.knowledge.item import REFERENCES
+from engrain.knowledge.listing import next_cursor
 from engrain.knowledge.named import find_named
 from engrain.knowledge.pages import Excerpt, paged
 from engrain.knowledge.project import Project
@@ -48,7 +49,7 @@ def skills_list(
     else:
         with ctx.read() as db:
             found = db.find(chosen, limit=limit + 1, before_id=cursor)
-        more = {"next_cursor": found[limit - 1].id} if len(found) > limit else {}
+        more = next_cursor(found, limit)
     with ctx.read() as db:
         folders = views.folders_of(db, found)
     return {"skills": [_brief(record, folders) for record in found[:limit]], **more, "notice": NOTICE}
