@@ -161,7 +161,7 @@ def test_a_later_export_adds_new_versions_unless_the_record_changed_here_too(sou
 
 
 def test_an_interrupted_restore_is_finished_with_the_same_ids(source, location, monkeypatch):
-    monkeypatch.setattr(importing, "_BATCH_ITEMS", 2)
+    monkeypatch.setattr(importing, "MAX_BATCH", 2)
     deliver = importing._deliver
 
     def die_after_one_batch(*arguments):

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from engrain.errors import EngrainError, TooLarge
-from engrain.interchange.items import Found, Item, LeftOut, Remark
+from engrain.interchange.items import MAX_BATCH, Found, Item, LeftOut, Remark
 from engrain.store.record import Json
 
 MAX_LISTED = 1000
-_BATCH_ITEMS = 200
 _BATCH_BYTES = 500_000
 
 Send = Callable[[list[Json]], Json]
@@ -57,7 +56,7 @@ def run_import(found: Iterable[Found], send: Send, report: Report) -> None:
                 report.remarks.append(one.text)
                 continue
             weight = len(json.dumps(one.body)) if isinstance(one, Item) else 0
-            if batch and (len(batch) >= _BATCH_ITEMS or size + weight > _BATCH_BYTES):
+            if batch and (len(batch) >= MAX_BATCH or size + weight > _BATCH_BYTES):
                 full, batch, size = batch, [], 0
                 _deliver(full, send, report)
             batch.append(one)

@@ -13,6 +13,9 @@ from engrain.store.caller import Scope
 from engrain.store.record import Json
 from engrain.times import UnclearDate
 
+MAX_BATCH = 200
+"""How many items travel, and are committed, together."""
+
 
 @dataclass(frozen=True, slots=True)
 class Options:

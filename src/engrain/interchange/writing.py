@@ -13,6 +13,7 @@ from engrain.catalogue.operation import OPERATIONS, operation
 from engrain.errors import EngrainError
 from engrain.interchange.bulk import BulkSaver
 from engrain.interchange.entries import write_entry
+from engrain.interchange.items import MAX_BATCH
 from engrain.interchange.records import write_link, write_record
 from engrain.interchange.shapes import EntryItem, LinkItem, RecordItem
 from engrain.knowledge.memory import Memory
@@ -21,8 +22,6 @@ from engrain.store import gate
 from engrain.store.caller import Scope
 from engrain.store.record import Json
 from engrain.store.writer import Writer
-
-MAX_BATCH = 200
 
 Batch = Annotated[list[dict[str, Any]], Field(max_length=MAX_BATCH)]
 

@@ -13,6 +13,8 @@ from engrain.knowledge.provenance import Provenance
 from engrain.store.caller import Scope
 from engrain.store.record import Json
 
+MAX_DOCUMENT = 100_000
+
 
 class Document(Item):
     kind_name = "document"
@@ -23,7 +25,7 @@ class Document(Item):
 
     title: Title
     description: Description | None = None
-    content: Annotated[str, trimmed(100_000, 1)]
+    content: Annotated[str, trimmed(MAX_DOCUMENT, 1)]
     document_type: Annotated[str, trimmed(100)] | None = None
     filename: Annotated[str, trimmed(500)] | None = None
     tags: Tags = []

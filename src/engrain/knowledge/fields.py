@@ -7,6 +7,8 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from engrain.store.record import Json
 
+MAX_TAGS = 10
+
 
 def _without_blanks(items: list[str]) -> list[str]:
     return [item.strip() for item in items if item.strip()]
@@ -30,7 +32,7 @@ Title = Annotated[str, trimmed(500, 1)]
 Description = Annotated[str, trimmed(5000, 1)]
 Notes = Annotated[str, trimmed(4000)]
 Labels = Annotated[list[Annotated[str, Field(max_length=200)]], WithoutBlanks]
-Tags = Annotated[Labels, Field(max_length=10)]
+Tags = Annotated[Labels, Field(max_length=MAX_TAGS)]
 Importance = Annotated[int, Field(ge=1, le=10)]
 Share = Annotated[float, Field(ge=0, le=1)]
 MemoryKind = Literal["fact", "preference", "decision", "note"]

@@ -23,6 +23,7 @@ from engrain.team.policy import Policy
 from engrain.times import SECOND
 
 TOKEN_PREFIX = "engrain_pat_"
+SESSION_SECONDS = 12 * 3600
 _MAX_SUBJECT_LENGTH = 255
 _PROVIDER = Caller(client="identity provider")
 
@@ -85,7 +86,7 @@ def issue_token(
     return token_id, secret
 
 
-def open_session(database: Database, credential: Credential, hours: float = 12) -> str:
+def open_session(database: Database, credential: Credential) -> str:
     """A secret for a browser's cookie. It has the limits of the token that opened it, and ends when that does."""
     with database.write(Caller(user_id=credential.user_id)) as tx:
         tx.execute(
@@ -93,7 +94,7 @@ def open_session(database: Database, credential: Credential, hours: float = 12) 
                 tokens.c.user_id == credential.user_id, tokens.c.session, tokens.c.expires_at <= tx.now
             )
         )
-        ends = tx.now + int(hours * 3600 * SECOND)
+        ends = tx.now + SESSION_SECONDS * SECOND
         if credential.token_id is not None:
             parent = tx.execute(select(tokens).where(tokens.c.id == credential.token_id)).one()
             ends = min(ends, parent.revoked_at or parent.expires_at)

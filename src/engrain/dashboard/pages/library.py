@@ -14,9 +14,8 @@ from engrain.dashboard.routing import action, page
 from engrain.dashboard.shelves import LIBRARY, MEMORIES, SHELF_OF_KIND, Shelf
 from engrain.dashboard.visit import Visit
 from engrain.errors import Conflict, Invalid, NotFound
+from engrain.knowledge.skills.skill import SKILL_MD
 from engrain.store.record import Json
-
-_SKILL_MD = "SKILL.md"
 
 
 def browse(shelf: Shelf, visit: Visit) -> Response:
@@ -102,9 +101,9 @@ def _form(visit: Visit, shelf: Shelf, operation: str, values: Json, **more: obje
 def upload_skill(visit: Visit) -> Response:
     # A browser names a folder's files from the folder itself, as in `deploy/scripts/run.sh`.
     files = {str(file.filename).partition("/")[2]: file for file in visit.uploads("folder")}
-    main = files.pop(_SKILL_MD, None) or next(iter(visit.uploads("upload")), None)
+    main = files.pop(SKILL_MD, None) or next(iter(visit.uploads("upload")), None)
     if main is None:
-        raise Invalid(f"Choose a {_SKILL_MD}, or a folder that has one at its top.")
+        raise Invalid(f"Choose a {SKILL_MD}, or a folder that has one at its top.")
     bundled = [{"path": path, "data": forms.encoded(file)} for path, file in files.items() if "/." not in f"/{path}"]
     result = visit.call(
         "import_skill",
@@ -132,9 +131,9 @@ def download(visit: Visit, id: str) -> Response:
 def _skill_download(visit: Visit, skill: Json) -> Response:
     text = visit.call("export_skill", id=skill["id"])
     if not skill.get("files"):
-        return _attachment(_SKILL_MD, text.encode())
+        return _attachment(SKILL_MD, text.encode())
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr(f"{skill['name']}/{_SKILL_MD}", text)
+        archive.writestr(f"{skill['name']}/{SKILL_MD}", text)
         for file in skill["files"]:
             found = visit.call("skill_get", name=f"#{skill['id']}", file=file["path"])
             entry = zipfile.ZipInfo(f"{skill['name']}/{file['path']}")

@@ -10,8 +10,6 @@ from engrain.errors import Unauthenticated
 from engrain.store.caller import LOCAL_USER_ID
 from engrain.team import identity
 
-_SESSION_HOURS = 12
-
 
 @page("/sign-in", public=True)
 def form(visit: Visit) -> Response:
@@ -58,8 +56,8 @@ def sign_out(visit: Visit) -> Response:
 def start_session(visit: Visit, credential: identity.Credential) -> None:
     visit.gateway.dispatcher(credential, None, "dashboard")  # refuses a deactivated user
     _end_session(visit)
-    secret = identity.open_session(visit.gateway.runtime.database, credential, _SESSION_HOURS)
-    visit.cookies.set("session", secret, _SESSION_HOURS * 3600)
+    secret = identity.open_session(visit.gateway.runtime.database, credential)
+    visit.cookies.set("session", secret, identity.SESSION_SECONDS)
 
 
 def _end_session(visit: Visit) -> None:

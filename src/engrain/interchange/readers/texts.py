@@ -6,17 +6,15 @@ from typing import get_args
 
 from engrain.interchange import items
 from engrain.interchange.items import Found
-from engrain.knowledge.documents import Document
-from engrain.knowledge.fields import MemoryKind, given, listed
+from engrain.knowledge.documents import MAX_DOCUMENT, Document
+from engrain.knowledge.fields import MAX_TAGS, MemoryKind, given, listed
 from engrain.knowledge.memory import MAX_CONTENT, Memory
 from engrain.secrets import find_secret
 from engrain.store.record import Json
 from engrain.text import shorten
 
 MEMORY_KINDS = get_args(MemoryKind)
-MAX_TAGS = 10
 MAX_TITLE = 200
-_MAX_DOCUMENT = 100_000
 # Names that mean something in a record or in how it is shown. A source's own properties must not take them.
 _TAKEN = {
     *("id", "key", "scope", "folder", "about", "project", "projects", "session", "version", "client", "review"),
@@ -78,8 +76,8 @@ def fact(where: str, arguments: Json, extra: Json | None = None) -> Iterator[Fou
 
 def _parts(content: str) -> Iterator[str]:
     start = 0
-    while len(content) - start > _MAX_DOCUMENT:
-        end = start + _MAX_DOCUMENT
+    while len(content) - start > MAX_DOCUMENT:
+        end = start + MAX_DOCUMENT
         cut = next(
             (found for mark in ("\n#", "\n\n", " ") if (found := content.rfind(mark, start + 50_000, end)) > 0), end
         )

@@ -5,12 +5,11 @@ from engrain.catalogue.operation import operation
 from engrain.errors import Invalid, Precondition
 from engrain.knowledge import shapes
 from engrain.knowledge.entity import Entity
+from engrain.knowledge.fields import MAX_TAGS
 from engrain.knowledge.named import get_named
 from engrain.store.labels import SUPERSEDES
 from engrain.store.record import Json, Record
 from engrain.store.writer import Writer
-
-_MAX_TAGS = 10
 
 
 @operation("entities", writes=True, destructive=True, aliases={"id": "entity", "source": "entity", "target": "into"})
@@ -49,7 +48,7 @@ def _combined(old: Record, kept: Record) -> Json:
     notes = "\n\n".join(dict.fromkeys(filter(None, (ours.notes, theirs.notes))))
     return inherited | {
         "aka": [name for name in dict.fromkeys([*ours.aka, *theirs.names()]) if name != ours.name],
-        "tags": list(dict.fromkeys([*ours.tags, *theirs.tags]))[:_MAX_TAGS],
+        "tags": list(dict.fromkeys([*ours.tags, *theirs.tags]))[:MAX_TAGS],
         **({"notes": notes} if notes else {}),
     }
 
