@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engrain.cli.shared import AsJson, embed_everything, show
+from engrain.cli.shared import AsJson, embed_everything, opened, show
 from engrain.errors import EngrainError
 
 if TYPE_CHECKING:
@@ -28,19 +28,17 @@ def doctor(*, repair: bool = False, as_json: AsJson = False) -> None:
 
     settings = Settings.load()
     server = server_in_use(settings, Path.cwd())
-    findings = [_examine_server(settings, server.base)] if server else _examine_store(settings, repair=repair)
+    findings = [_examine_server(server.base)] if server else _examine_store(settings, repair=repair)
     failed = [finding for finding in findings if not finding.ok]
     show({"ok": not failed, "checks": [asdict(finding) for finding in findings]}, as_json, _lines)
     if failed:
         sys.exit(failed[0].detail)
 
 
-def _examine_server(settings: "Settings", base: str) -> "Finding":
-    from engrain.connect import open_dispatcher
+def _examine_server(base: str) -> "Finding":
     from engrain.upkeep.doctor import Finding
 
-    dispatcher = open_dispatcher(settings, client="cli", folder=Path.cwd())
-    with closing(dispatcher.backend):
+    with opened() as dispatcher:
         try:
             me = dispatcher.call("whoami")
         except EngrainError as error:

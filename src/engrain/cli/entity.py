@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from engrain.cli.memory import Scope
 from engrain.cli.shared import AsJson, opened, run, show
+from engrain.store.caller import Scope
 from engrain.text import shorten
 
 app = App(name="entity")

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from engrain.cli.shared import AsJson, embed_everything, progress_bar, show, warn
+from engrain.store.caller import Scope
 
 _INTERRUPTED = "Interrupted. What was counted is stored; run the same command again for the rest."
 
@@ -20,7 +21,7 @@ def import_(
     format: Annotated[str | None, Parameter(name="--from")] = None,
     dry_run: bool = False,
     strict: bool = False,
-    scope: Literal["personal", "organization"] = "personal",
+    scope: Scope = "personal",
     project: str | None = None,
     dates: Literal["day-first", "month-first"] | None = None,
     user: str | None = None,

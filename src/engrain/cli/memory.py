@@ -7,12 +7,11 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from engrain.cli.shared import AsJson, run, show
+from engrain.cli.shared import AsJson, Text, run, show
+from engrain.store.caller import Scope
 from engrain.text import decode
 
-Scope = Literal["personal", "organization"]
 Tags = Annotated[list[str] | None, Parameter(name=("--tag", "--tags"))]
-Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 _MAX_INPUT_BYTES = 100_000
 
 

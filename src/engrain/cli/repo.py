@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from engrain.cli.shared import AsJson, embed_everything, opened, run, show, warn
+from engrain.cli.shared import AsJson, Text, embed_everything, opened, run, show, warn
 from engrain.errors import EngrainError, Invalid
 
 if TYPE_CHECKING:
     from engrain.catalogue.dispatch import Dispatcher
 
-Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Anchors = Annotated[list[str] | None, Parameter(name=("--anchor", "--anchors"))]
 _WHERE_IT_IS = {
     "pending_review": "It was sent to the server for review.",

@@ -14,16 +14,18 @@ if TYPE_CHECKING:
     from engrain.catalogue.context import Runtime
     from engrain.catalogue.dispatch import Dispatcher
 
+Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @contextmanager
-def opened() -> Iterator["Dispatcher"]:
+def opened(workspace: str | None = None) -> Iterator["Dispatcher"]:
     from engrain.connect import open_dispatcher
     from engrain.settings import Settings
 
-    dispatcher = open_dispatcher(Settings.load(), client="cli", folder=Path.cwd())
+    settings = Settings.load(**({"workspace": workspace} if workspace else {}))
+    dispatcher = open_dispatcher(settings, client="cli", folder=Path.cwd())
     with closing(dispatcher.backend):
         yield dispatcher
 

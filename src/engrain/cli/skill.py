@@ -6,8 +6,8 @@ from typing import Any
 
 from cyclopts import App
 
-from engrain.cli.memory import Scope
 from engrain.cli.shared import AsJson, run, show
+from engrain.store.caller import Scope
 from engrain.text import shorten
 
 app = App(name="skill")

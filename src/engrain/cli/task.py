@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
-from engrain.cli.memory import Scope, Text
-from engrain.cli.shared import AsJson, opened, run, show
+from engrain.cli.shared import AsJson, Text, opened, run, show
 from engrain.errors import NotFound
+from engrain.store.caller import Scope
 
 State = Literal["todo", "doing", "waiting", "done", "cancelled"]
 Status = Literal["draft", "active", "completed", "archived"]

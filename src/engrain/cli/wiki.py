@@ -7,8 +7,8 @@ from typing import Any
 
 from cyclopts import App
 
-from engrain.cli.repo import Text, report, written_lines
-from engrain.cli.shared import AsJson, opened, run, show
+from engrain.cli.repo import report, written_lines
+from engrain.cli.shared import AsJson, Text, opened, run, show
 from engrain.errors import Invalid
 from engrain.text import MAX_FILE_BYTES, decode, read_text
 

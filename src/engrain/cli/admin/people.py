@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 
 from engrain.cli.admin.shared import DEFAULTS, Options, Yes, confirm, table
+from engrain.store.caller import Access, Role
 
-Role = Literal["admin", "editor", "member"]
 _USER_COLUMNS = ("id", "name", "email", "role", "level", "custom_roles", "personal_items", "status")
 
 
@@ -15,7 +15,7 @@ def add_user(
     /,
     *,
     role: Role = "member",
-    access: Literal["none", "read", "personal", "contribute"] | None = None,
+    access: Access | None = None,
     email: str | None = None,
     options: Options = DEFAULTS,
 ) -> None:

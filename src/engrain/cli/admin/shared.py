@@ -2,18 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from engrain.cli.shared import AsJson, show
+from engrain.cli.shared import AsJson, opened, show
 from engrain.errors import Invalid
-
-if TYPE_CHECKING:
-    from engrain.catalogue.dispatch import Dispatcher
 
 Yes = Annotated[bool, Parameter(help="Do not ask before erasing.")]
 _PAGE = 100
@@ -25,25 +20,15 @@ class Options:
     workspace: Annotated[str | None, Parameter(help="By default your first.")] = None
     as_json: AsJson = False
 
-    @contextmanager
-    def opened(self) -> Iterator["Dispatcher"]:
-        from engrain.connect import open_dispatcher
-        from engrain.settings import Settings
-
-        settings = Settings.load(**({"workspace": self.workspace} if self.workspace else {}))
-        dispatcher = open_dispatcher(settings, client="cli", folder=Path.cwd())
-        with closing(dispatcher.backend):
-            yield dispatcher
-
     def call(self, operation: str, /, **arguments: Any) -> Any:
-        with self.opened() as dispatcher:
+        with opened(self.workspace) as dispatcher:
             return dispatcher.call(operation, arguments)
 
     def listed(self, operation: str, field: str, most: int | None = None, /, **arguments: Any) -> list[Any]:
         """The items of every page, or the first `most` of them."""
         items: list[Any] = []
         page: dict[str, Any] = {"next_cursor": None}
-        with self.opened() as dispatcher:
+        with opened(self.workspace) as dispatcher:
             while "next_cursor" in page and (most is None or len(items) < most):
                 limit = _PAGE if most is None else min(_PAGE, most - len(items))
                 page = dispatcher.call(operation, {**arguments, "limit": limit, "cursor": page["next_cursor"]})

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from engrain.cli.admin.shared import DEFAULTS, Options, cell, table
+from engrain.store.caller import Access
 
 
 def add_workspace(name: str, /, *, options: Options = DEFAULTS) -> None:
@@ -20,7 +21,7 @@ def workspaces(*, options: Options = DEFAULTS) -> None:
 def settings(
     *,
     memory: Literal["on", "off"] | None = None,
-    default_access: Literal["none", "read", "personal", "contribute"] | None = None,
+    default_access: Access | None = None,
     review: Literal["members", "agents", "automatic"] | None = None,
     user_quota: int | None = None,
     workspace_quota: int | None = None,
