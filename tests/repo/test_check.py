@@ -4,7 +4,7 @@ import pytest
 
 from engrain.mirror import formats
 from engrain.repo import check
-from engrain.repo.proposals import stance
+from engrain.repo.stances import stance
 from engrain.repo.storing import new_item
 from tests.support.checkouts import slugs
 from tests.support.proposals import PIPELINE, SHOP, SMALL, TOOL

@@ -7,10 +7,10 @@ from pydantic import AfterValidator
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
 from engrain.knowledge import items, listing, shapes
+from engrain.knowledge.excerpts import Excerpt, paged
 from engrain.knowledge.fields import Description, Tags, Title, given, trimmed
 from engrain.knowledge.item import Item
 from engrain.knowledge.listing import Paging
-from engrain.knowledge.pages import Excerpt, paged
 from engrain.knowledge.provenance import Provenance
 from engrain.store.caller import Scope
 from engrain.store.record import Json

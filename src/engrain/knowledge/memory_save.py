@@ -119,7 +119,7 @@ def save_with_hints(ctx: Context, new: Draft, then: Callable[[Writer, Record], N
         linked = []
         if outcome == "created" and embedded:
             ctx.search.vectors.store(tx, embedded[0], tx.new_passages[: len(embedded[1])], embedded[1])
-            linked = similar.link_related(ctx, tx, record, alike)
+            linked = similar.link_nearest(ctx, tx, record, alike)
     status: Any = "pending_review" if record.review == "pending" else "duplicate" if outcome == "duplicate" else "saved"
     saved: Saved = {"id": record.id, "key": record.key, "status": status, "similar": [one.as_json() for one in alike]}
     if linked:

@@ -70,7 +70,7 @@ def _share_repeated(new: str, old: str) -> float:
     return max(_SAME_SUBJECT, len(_terms(new) & _terms(old)) / len(_terms(old)) if _terms(old) else 1)
 
 
-def link_related(ctx: Context, tx: Writer, record: Record, similar: list[Similar]) -> list[int]:
+def link_nearest(ctx: Context, tx: Writer, record: Record, similar: list[Similar]) -> list[int]:
     """Link a memory to its nearest live neighbours that it is not linked to yet. Returns their ids."""
     nearest = {one.record.id: one for one in similar if one.relation != "obsolete"}
     known = (
@@ -106,7 +106,7 @@ def relink(ctx: Context, record: Record) -> list[int]:
     with ctx.read() as db:
         similar = find_similar(ctx, db, Memory.of(record), embedded, but=record.id)
     with ctx.write() as tx:
-        return link_related(ctx, tx, tx.get(record.id, Memory), similar)
+        return link_nearest(ctx, tx, tx.get(record.id, Memory), similar)
 
 
 def _relation(new: str, old: str, closeness: float) -> Relation:

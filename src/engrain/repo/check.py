@@ -15,8 +15,8 @@ from engrain.repo.checkout import Checkout
 from engrain.repo.likeness import MAX_PHRASE, MAX_PHRASES
 from engrain.repo.log import entry_view
 from engrain.repo.objections import Likeness, Objection, by_keywords, by_meaning, objections
-from engrain.repo.proposals import Stance, stances
 from engrain.repo.replica import Replica
+from engrain.repo.stances import Stance, stances
 from engrain.store.record import Json
 
 MAX_PROPOSAL = 20_000

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from engrain.mirror import matching
 from engrain.mirror.terms import ORDINARY, terms
-from engrain.repo.proposals import Stance, stance
+from engrain.repo.stances import Stance, stance
 from engrain.store.record import Json
 
 Likeness = Callable[[str, str], float]

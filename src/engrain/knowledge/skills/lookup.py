@@ -9,11 +9,11 @@ from engrain.errors import Ambiguous, NotFound
 from engrain.knowledge import items, shapes, views
 from engrain.knowledge.binary import to_base64
 from engrain.knowledge.entity import Entity
+from engrain.knowledge.excerpts import Excerpt, paged
 from engrain.knowledge.fields import Limit, given
 from engrain.knowledge.item import REFERENCES
 from engrain.knowledge.listing import next_cursor
 from engrain.knowledge.named import find_named
-from engrain.knowledge.pages import Excerpt, paged
 from engrain.knowledge.project import Project
 from engrain.knowledge.skills.links import LINKED_KINDS
 from engrain.knowledge.skills.skill import Skill
