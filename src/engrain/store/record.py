@@ -8,7 +8,7 @@ from engrain.store.caller import Scope
 Json = dict[str, Any]
 Review = Literal["approved", "pending", "rejected", "applied", "withdrawn", "replaced"]
 """The last three are states of a closed proposal."""
-Action = Literal["create", "update", "correct", "end", "restore", "delete", "approve", "share"]
+Action = Literal["create", "update", "correct", "end", "restore", "delete", "approve"]
 IMPLIED = {"implied": True}
 """The note on a version that a save made just by naming the record. It is only a name, so search leaves it out."""
 

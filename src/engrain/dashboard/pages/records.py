@@ -20,7 +20,7 @@ _LINKS_SHOWN = 30
 _VERSIONS_SHOWN = 10
 _OWN_DELETES = {kind: f"delete_{kind}" for kind in ("plan", "task", *(shelf.kind for shelf in LIBRARY))}
 _ABOUT_THE_VERSION = {"version", "action", "valid_from", "valid_to", "recorded_at", "replaced_at", "saved_by", "client"}
-_BOOKKEEPING = {"title", "reason", "implied", "sha256", "checksum", "earlier", "commit_stamp", "merged_ids"}
+_BOOKKEEPING = {"title", "reason", "implied", "sha256", "checksum", "earlier", "commit_stamp"}
 _SHOWN_ELSEWHERE = {
     *("id", "key", "kind", "record_kind", "scope", "folder", "created_at", "updated_at", "created_by", "review"),
     *("content", "description", "goal", "context", "notes", "summary", "about", "projects", "project_id"),

@@ -20,7 +20,6 @@ _MAX_LINE = 2**30
 class Survey:
     header: Header
     first_record: Json | None
-    lines: int
 
 
 def survey(path: Path) -> Survey:
@@ -41,7 +40,7 @@ def survey(path: Path) -> Survey:
             f"{path} is cut off or has lost lines, so nothing was imported. Export or copy it again. "
             'To take what is left, make {"type": "end"} its last line.'
         )
-    return Survey(Header.read(top.body), first, count)
+    return Survey(Header.read(top.body), first)
 
 
 def read_lines(path: Path) -> Iterator[Item | LeftOut]:

@@ -98,7 +98,7 @@ def _memory(name: str, content: str, *sorts: str) -> Label:
 
 
 def _entity(name: str, *sorts: str) -> Label:
-    return Label(name, Entity, "name", {}, "entity_type", sorts, ("custom_type", "merged_ids"))
+    return Label(name, Entity, "name", {}, "entity_type", sorts, ("custom_type",))
 
 
 _OTHER_ENTITIES = (sort for sort in get_args(EntityType) if sort not in ("Individual", "Concept"))
