@@ -1,19 +1,14 @@
-"""Starts a wiki from git and the tree, and says which pages a range of commits touches. It never writes the log."""
+"""Starts a wiki from git and the tree."""
 
 from collections import Counter
-from dataclasses import asdict
 from pathlib import PurePosixPath
 
 from engrain.catalogue.dispatch import Dispatcher
 from engrain.catalogue.operation import operation
-from engrain.errors import Precondition
-from engrain.knowledge.fields import given
 from engrain.mirror import anchors, formats
-from engrain.mirror.folder import CONFIG, NAME
 from engrain.repo import syncing, wiki
 from engrain.repo.browsing import AREA
 from engrain.repo.checkout import Checkout
-from engrain.repo.git import Change
 from engrain.repo.marker import write_marker
 from engrain.repo.storing import slugify
 from engrain.repo.wiki import FILE_MAP, INDEX
@@ -22,7 +17,6 @@ from engrain.store.record import Json
 from engrain.text import shorten
 
 _MAX_AREAS = 60
-_MAX_CHANGES_SHOWN = 40
 _CONCEPTS_SUGGESTED = 8
 _RECENT_COMMITS = 500
 _CLIENT_SETTINGS = (".agents", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".mcp.json", "opencode.json*")
@@ -42,7 +36,7 @@ def wiki_bootstrap(dispatcher: Dispatcher, sha: str | None = None) -> Json:
     git, pages = checkout.git, checkout.contents().pages
     commit = git.resolve(sha) if sha else git.head
     listed = git.files(commit) if commit else checkout.tree.files()
-    files = [path for path in listed if path.isprintable() and not find_secret(path) and not _is_wiring(path)]
+    files = [path for path in listed if path.isprintable() and not find_secret(path) and not is_wiring(path)]
     areas = _areas(files)
     history = git.log(f"--max-count={_RECENT_COMMITS}", "--name-only", commit, "--") if commit else []
     activity = Counter(path for one in history for path in one.paths)
@@ -53,11 +47,6 @@ def wiki_bootstrap(dispatcher: Dispatcher, sha: str | None = None) -> Json:
     syncing.try_refresh(checkout)
     baseline = checkout.folder.config().get("baseline")
     return {"written": written, "baseline": baseline, "to_write": _remaining(checkout, areas, activity, written)}
-
-
-def _is_wiring(path: str) -> bool:
-    """The settings of coding clients, most of them written by init, say nothing about what a repository is."""
-    return any(anchors.covers(place, path) for place in (*_CLIENT_SETTINGS, *_COPILOT_SETTINGS))
 
 
 def _areas(files: list[str]) -> dict[str, list[str]]:
@@ -122,77 +111,18 @@ def _remaining(
         if name not in pages or pages[name]["path"] in drafts
     ]
     for area in _largest(areas):
-        if not area.startswith(".") and not any(_described(checkout, path) for path in areas[area]):
+        if not area.startswith(".") and not any(is_described(checkout, path) for path in areas[area]):
             start = sorted(areas[area], key=lambda path: -activity[path])[:5]
             task = "Write a concept page, if this holds an idea that its code does not make plain."
             remaining.append({"page": slugify(area.rpartition("/")[2]), "task": task, "covers": [area], "read": start})
     return remaining
 
 
-def _described(checkout: Checkout, path: str) -> bool:
+def is_wiring(path: str) -> bool:
+    """The settings of coding clients, most of them written by init, say nothing about what a repository is."""
+    return any(anchors.covers(place, path) for place in (*_CLIENT_SETTINGS, *_COPILOT_SETTINGS))
+
+
+def is_described(checkout: Checkout, path: str) -> bool:
     pages = (page for name, page in checkout.contents().pages.items() if name != FILE_MAP)
     return any(anchor["path"] != "." and anchors.covers(anchor["path"], path) for p in pages for anchor in p["anchors"])
-
-
-@operation(AREA, writes=True, needs="nothing", on_checkout=True)
-def wiki_refresh(dispatcher: Dispatcher, sha: str | None = None, done: bool = False) -> Json:
-    """List the wiki pages that commits since the baseline touch, and new areas that no page covers.
-
-    Rewrite or confirm each page, then call again with `done`.
-
-    Args:
-        sha: The commit to review up to. By default the one checked out
-        done: The review is finished: move the baseline there
-    """
-    checkout = syncing.refreshed(dispatcher)
-    git, target = checkout.git, checkout.git.resolve(sha or "HEAD")
-    if done:
-        write_marker(checkout.root, baseline=target)
-        syncing.try_refresh(checkout)
-        return {"baseline": target, "status": "reviewed"}
-    baseline = _baseline(checkout)
-    changes = git.changes(baseline, target)
-    touched = ((page, _touching(page, changes)) for page in checkout.contents().pages.values())
-    pages = [{"name": page["name"], "title": page["title"], **_listed(found)} for page, found in touched if found]
-    before = {str(parent) for path in git.files(baseline) for parent in PurePosixPath(path).parents}
-    new: dict[str, list[Change]] = {}
-    for change in changes:
-        if change.status == "added" and not _is_wiring(change.path) and not _described(checkout, change.path):
-            folders = [str(parent) for parent in reversed(PurePosixPath(change.path).parents)]
-            new.setdefault(next((one for one in folders if one not in before), folders[-1]), []).append(change)
-    uncovered = [{"area": area, **_listed(found)} for area, found in new.items()]
-    return {"baseline": baseline, "target": target, "pages": pages, "uncovered": uncovered, **checkout.notes()}
-
-
-def _baseline(checkout: Checkout) -> str:
-    recorded = checkout.config.get("baseline")
-    if not recorded:
-        raise Precondition("The wiki has no baseline yet. Run `engrain wiki bootstrap` first.")
-    if found := checkout.git.find(recorded):
-        return found
-    # A squash or rebase has replaced that commit. The one that recorded it holds the same work.
-    for commit in checkout.git.log(f"-S{recorded}", "--max-count=1", "--", f"{NAME}/{CONFIG}"):
-        if commit.sha not in checkout.git.shallow_ends:
-            return commit.sha
-    raise Precondition(
-        "This clone lacks the wiki's baseline commit. Run `git fetch --unshallow`, "
-        "or set another with `engrain wiki refresh SHA --done`."
-    )
-
-
-def _touching(page: Json, changes: list[Change]) -> list[Change]:
-    relevant = [change for change in changes if page["name"] != FILE_MAP or change.status != "modified"]
-    return [
-        change
-        for change in relevant
-        if any(
-            anchors.covers(one["path"], path)
-            for one in page["anchors"]
-            for path in (change.path, change.old_path or change.path)
-        )
-    ]
-
-
-def _listed(changes: list[Change]) -> Json:
-    shown = [given(asdict(change)) for change in changes[:_MAX_CHANGES_SHOWN]]
-    return {"changes": shown, **({"omitted": len(changes) - len(shown)} if len(changes) > len(shown) else {})}
