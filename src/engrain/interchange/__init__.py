@@ -1,1 +1,1 @@
-"""Moving memory in and out: importers, export and backup."""
+"""Moving memory in and out: importers and export."""

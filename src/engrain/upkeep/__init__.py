@@ -1,1 +1,1 @@
-"""Checks and repairs of a store and its models."""
+"""Backups and moves of a store, and checks and repairs of it and its models."""
