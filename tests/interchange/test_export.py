@@ -305,12 +305,10 @@ def test_an_export_leaves_out_the_bytes_of_an_edit_that_waits_for_review(runtime
     assert [data for line in export_lines(carl.dispatcher()) for data in line.get("blobs", {}).values()] == [approved]
 
 
-@pytest.mark.parametrize("name", ["cls", "_fields_set"])
-def test_a_property_named_like_an_argument_of_pydantic_is_checked_exported_and_restored(
-    location, memory, tmp_path, name
-):
+@pytest.mark.parametrize("name", ["cls", "_fields_set", "recap"])
+def test_a_property_that_pydantic_would_misread_is_checked_exported_and_restored(location, memory, tmp_path, name):
     properties = {"first": "one", name: "Parser", "last": "two"}
-    ids = [memory.create_node(label, {**properties, "claim": "It parses"})["id"] for label in ("Symbol", "Fact")]
+    ids = [memory.create_node(label, properties)["id"] for label in ("Symbol", "Session")]
     restored = str(tmp_path / "restored.db")
 
     assert bring_in(export_to(tmp_path / "all.jsonl"), into=restored)["created"] == 2

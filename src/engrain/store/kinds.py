@@ -1,6 +1,7 @@
 """A kind is one typed declaration: its fields, limits, searchable text and rules. The store does the rest."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -11,8 +12,6 @@ if TYPE_CHECKING:
     from engrain.store.writer import Writer
 
 KINDS: dict[str, type["Kind"]] = {}
-# A free-form property may have one of these names, which `model_construct` takes for its own arguments.
-_PYDANTIC_ARGUMENTS = frozenset({"cls", "_fields_set"})
 
 
 class Kind(BaseModel):
@@ -53,10 +52,11 @@ class Kind(BaseModel):
     @classmethod
     def holding(cls, data: Json) -> Self:
         """The same for any version's data."""
-        if _PYDANTIC_ARGUMENTS.isdisjoint(data):
+        misread = _misread_names(cls)
+        if misread.isdisjoint(data):
             return cls.model_construct(None, **data)
-        fields = cls.holding({name: value for name, value in data.items() if name not in _PYDANTIC_ARGUMENTS})
-        free = _PYDANTIC_ARGUMENTS.union(fields.model_extra or ())
+        fields = cls.holding({name: value for name, value in data.items() if name not in misread})
+        free = misread.union(fields.model_extra or ())
         fields.__pydantic_extra__ = {name: value for name, value in data.items() if name in free}
         return fields
 
@@ -126,6 +126,12 @@ class Proposal(Kind):
     def facets(self) -> Iterator[tuple[str, object]]:
         yield from (("changes", change["id"]) for change in self.changes)
         yield from (("touches", touched_id) for touched_id in self.touches)
+
+
+@cache
+def _misread_names(kind: type[Kind]) -> frozenset[str]:
+    """Free-form names that `model_construct` would take for its own arguments, or for a field with an alias."""
+    return frozenset({"cls", "_fields_set", *(name for name, field in kind.model_fields.items() if field.alias)})
 
 
 def fields_of(record: Record) -> Kind:
