@@ -20,6 +20,7 @@ from tests.support.embedding_endpoint import embedding_endpoint
 from tests.support.importing import (
     bring_in,
     dispatcher_for,
+    edges,
     exported,
     fake_token,
     left_out,
@@ -29,7 +30,7 @@ from tests.support.importing import (
 )
 from tests.support.mcp_pipe import ENGRAIN
 from tests.support.refusals import refused
-from tests.support.server import wait_until
+from tests.support.server import running_server, wait_until
 from tests.support.team import Team
 
 ADR = "# 1. Use queues\n\n## Status\n\nAccepted\n\n## Decision\n\nQueues.\n"
@@ -137,6 +138,26 @@ def test_imported_items_obey_access_and_cannot_forge_log_entries(runtime):
     reasons = [result["why"] for result in reader.import_items(items=items)["results"]]
     assert ["access level" in reasons[0], "engrain sync" in reasons[1], "bytes" in reasons[2]] == [True] * 3
     assert reader.finds() == []
+
+
+@pytest.mark.parametrize("kind", ["plan", "task", "criterion"])
+def test_a_part_without_its_whole_is_left_out(memory, kind):
+    item = {"type": "record", "ref": {"kind": kind}, "data": {"title": "Orphan", "description": "Orphan"}}
+    assert "part_of" in memory.import_items(items=[item])["results"][0]["why"]
+    assert memory.memory_search(kind=kind)["results"] == []
+
+
+def test_an_export_brings_a_whole_plan_to_a_server(memory, new_location, monkeypatch, cli):
+    project = memory.create_project(name="api", description="d", project_type="personal")["id"]
+    plan = memory.create_plan(title="Plan", project_id=project)["id"]
+    first = memory.create_task(title="First", plan_id=plan)["id"]
+    memory.create_task(title="Second", plan_id=plan, criteria=["Tested"], dependency_ids=[first])
+    cli("export", "all.jsonl")
+    with running_server(db=new_location("sqlite")) as served:
+        monkeypatch.setenv("ENGRAIN_TOKEN", served.token_for_new_user("ann"))
+        monkeypatch.setenv("ENGRAIN_SERVER", served.url)
+        assert not bring_in("all.jsonl")["skipped"] and bring_in("all.jsonl")["created"] == 0
+        assert sorted(label for _, label, _ in edges()) == ["ABOUT", "DEPENDS_ON", *["PART_OF"] * 3]
 
 
 line = st.fixed_dictionaries(

@@ -50,6 +50,8 @@ def write_record(tx: Writer, item: RecordItem, scope: Scope) -> tuple[Record, Ou
     check_files(tx, record.id, record.kind, record.data)
     gate.check_text(given(about=item.about, project=item.project, session=item.session))
     attach(tx, record, names_given(item.about, item.project, item.session), item.created_at, new=known is None)
+    if known is None and (part_of := _kind(item.ref).part_of) and not tx.wholes([record]):
+        raise Invalid(f"A {record.kind} belongs to a {part_of[1]}, and this has none. Name one in `part_of`.")
     if item.replaces and (old := _find(tx, item.replaces, scope)) and old.valid_to > tx.now:
         tx.end(old, note={_MARK: "replaced"})
     if item.ended_at is not None and record.valid_to > item.ended_at:

@@ -10,10 +10,12 @@ from engrain.interchange import items
 from engrain.interchange.export_format import FORMAT, VERSION, Header, LinkEnd, RecordLine
 from engrain.interchange.items import Found, Item, LeftOut, Options, Remark, guarded
 from engrain.interchange.readers.json_text import json_lines
+from engrain.knowledge.planning.kinds import Criterion, Plan, Task
 from engrain.store.record import IMPLIED, Json
 from engrain.times import FOREVER
 
 _MAX_LINE = 2**30
+_PARTS = {kind.kind_name: kind.part_of for kind in (Plan, Task, Criterion)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +62,38 @@ def read(path: Path, options: Options) -> Iterator[Found]:
         "A server takes records as they are now, with new ids and without earlier versions, deleted records or "
         "folders. To keep those too, import the file on the server's machine, straight into its database."
     )
+    yield from _with_wholes(_present_states(path))
+
+
+def _present_states(path: Path) -> Iterator[Found]:
     for line in read_lines(path):
         if isinstance(line, LeftOut):
             yield line
         elif line.body.get("type") != "folder":
             yield from guarded(line.where, _present_state(line))
+
+
+def _with_wholes(found: Iterator[Found]) -> Iterator[Found]:
+    """A plan, task or criterion must name what it is part of. So these wait for their links, as do links to them."""
+    parts: dict[str, dict[tuple[str, str], Item]] = {kind: {} for kind in _PARTS}
+    links = []
+    for one in found:
+        match one:
+            case Item(body={"ref": ref}) if ref["kind"] in parts:
+                parts[ref["kind"]][ref["scope"], ref["key"]] = one
+            case Item(body={"source": source, "label": label, "target": target}) if (
+                source["kind"] in parts or target["kind"] in parts
+            ):
+                part = parts.get(source["kind"], {}).get((source["scope"], source["key"]))
+                if part and _PARTS[source["kind"]] == (label, target["kind"]):
+                    part.body["part_of"] = [label, target]
+                else:
+                    links.append(one)
+            case _:
+                yield one
+    for of_a_kind in parts.values():
+        yield from of_a_kind.values()
+    yield from links
 
 
 def _present_state(found: Item) -> Iterator[Item]:
