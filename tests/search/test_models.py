@@ -15,6 +15,7 @@ from engrain.settings import Settings
 from engrain.store.matrix import Matrix, quantise
 from tests.support.embedding_endpoint import embedding_endpoint
 from tests.support.mcp_pipe import McpProcess
+from tests.support.refusals import refused
 from tests.support.waiting import eventually
 
 
@@ -110,6 +111,18 @@ def test_a_cut_off_model_gives_keyword_search_and_doctor_repairs_it(tmp_path, mo
     cli("doctor", "--repair")
     with Engrain.open() as memory:
         assert top(memory.memory_search("dog")) == "Our puppy is afraid of storms"
+
+
+@pytest.mark.models
+def test_a_cut_off_download_is_fetched_again_and_a_cut_off_folder_is_named(tmp_path, monkeypatch):
+    model = Settings.load().rerank_model
+    whole = files._download(model)
+    cut_off = shutil.copytree(whole, tmp_path / "download")
+    (cut_off / "model.safetensors").write_bytes((whole / "model.safetensors").read_bytes()[:100_000])
+    with refused("unavailable", "download are cut off"):
+        files.prepare(str(cut_off), tmp_path / "models")
+    monkeypatch.setattr(files, "_download", lambda _, afresh=False: whole if afresh else cut_off)
+    assert Reranker(model, tmp_path / "models").score("the capital of France", "Paris is France's capital") > 0
 
 
 @pytest.mark.models

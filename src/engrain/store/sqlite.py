@@ -72,12 +72,12 @@ class Sqlite(Dialect):
         self._matrix_lock = threading.Lock()
 
     def _connect(self) -> sqlite3.Connection:
-        if not self.path.exists():
-            try:
+        try:
+            if not self.path.exists():
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
-            except OSError as error:
-                raise Unavailable(f"{self.path} cannot be created: {error.strerror}. Set ENGRAIN_DB.") from None
+        except OSError as error:
+            raise Unavailable(f"{self.path} cannot be created: {error.strerror}. Set ENGRAIN_DB.") from None
         self._unlock_side_files()
         connection = sqlite3.connect(self.path, LOCK_TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA synchronous = FULL")

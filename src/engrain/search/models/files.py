@@ -21,6 +21,10 @@ _EXPORTED_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx"
 _RECIPE = 1  # raise it when the graph builder changes
 
 
+class _Damaged(Unavailable):
+    """A file that a model is prepared from cannot be read."""
+
+
 def identity(model: str) -> str:
     """The name that vectors are filed under. A folder's name changes with its files."""
     folder = Path(model).expanduser()
@@ -50,7 +54,12 @@ def prepare(model: str, model_dir: Path) -> Path:
             source = Path(model).expanduser()
             with tempfile.TemporaryDirectory(dir=model_dir) as scratch:
                 draft = Path(scratch) / "model"
-                _convert(model, source if source.is_dir() else _download(model), draft)
+                try:
+                    _convert(model, source if source.is_dir() else _download(model), draft)
+                except _Damaged:
+                    if source.is_dir():
+                        raise
+                    _convert(model, _download(model, afresh=True), draft)
                 draft.rename(target)
     return target
 
@@ -59,12 +68,13 @@ def discard(model: str, model_dir: Path) -> None:
     shutil.rmtree(prepared_folder(model, model_dir), ignore_errors=True)
 
 
-def _download(model: str) -> Path:
+def _download(model: str, afresh: bool = False) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import snapshot_download
 
     def fetch(*names: str) -> Path:
-        return Path(snapshot_download(model, allow_patterns=["config.json", TOKENIZER, _POOLING, *names]))
+        wanted = ["config.json", TOKENIZER, _POOLING, *names]
+        return Path(snapshot_download(model, allow_patterns=wanted, force_download=afresh))
 
     try:
         folder = fetch()
@@ -96,13 +106,15 @@ def _convert(model: str, source: Path, target: Path) -> None:
             f"The model {model} cannot be used. Choose one that has {TOKENIZER} and either BERT weights in "
             f"{_WEIGHTS} or an ONNX export."
         )
-    target.mkdir()
-    if buildable:
-        from engrain.search.models.bert_graph import build
+    from engrain.search.models.bert_graph import build
 
-        (target / GRAPH).write_bytes(build(source / _WEIGHTS, config))
-    elif exported:
-        shutil.copyfile(exported, target / GRAPH)
+    try:
+        _read_json(source / TOKENIZER)
+        graph = exported.read_bytes() if exported and not buildable else build(source / _WEIGHTS, config)
+    except Exception as error:  # safetensors raises its own
+        raise _Damaged(f"The files of the model {model} in {source} are cut off or damaged. Replace them.") from error
+    target.mkdir()
+    (target / GRAPH).write_bytes(graph)
     shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
     details = {
         "first_token_pooling": bool(_read_json(source / _POOLING).get("pooling_mode_cls_token")),
