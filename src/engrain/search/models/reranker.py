@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import wait
 from pathlib import Path
 
-_MAX_TOKENS = 256
+_MAX_TOKENS = 192  # reading further costs time in proportion, and seldom changes the order
 
 
 class Reranker:
