@@ -156,6 +156,7 @@ folders = Table(
 folder_roles = Table("folder_roles", metadata, key_part("folder_id", BigInteger), key_part("role_id", BigInteger))
 
 COUNTS_FOR_QUOTA = "scope = 'personal' AND key IS NOT NULL AND deleted_at IS NULL AND NOT implied"
+MAY_BE_A_RELATIONSHIP = "label <> 'ABOUT' AND label <> 'SUPERSEDES'"
 
 # What a record or link is and who may see it. Today's row governs every past version.
 records = Table(
@@ -188,6 +189,8 @@ records = Table(
     Index("records_by_change", "changed_at"),
     _partial("links_by_source", "source_id", "label", "target_id", where="source_id IS NOT NULL"),
     _partial("links_by_target", "target_id", "label", "source_id", where="target_id IS NOT NULL"),
+    _partial("outgoing_by_age", "source_id", "id", where=f"source_id IS NOT NULL AND {MAY_BE_A_RELATIONSHIP}"),
+    _partial("incoming_by_age", "target_id", "id", where=f"target_id IS NOT NULL AND {MAY_BE_A_RELATIONSHIP}"),
     _partial("records_by_creation", "kind", "workspace_id", "created_at", "id", where="source_id IS NULL"),
     _partial("records_by_update", "kind", "workspace_id", "updated_at", "id", where="source_id IS NULL"),
     _partial("records_by_label", "kind", "label", "id", where="label IS NOT NULL"),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Unpack
 
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import Column, Select, select, text
 
 from engrain.catalogue.context import Context
 from engrain.catalogue.operation import operation
@@ -20,7 +20,8 @@ from engrain.store.labels import ABOUT, SUPERSEDES
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Json, Record
-from engrain.store.tables import records
+from engrain.store.steering import leading
+from engrain.store.tables import MAY_BE_A_RELATIONSHIP, records
 from engrain.store.writer import Writer
 
 RelationshipType = Annotated[str, trimmed(100, 1)]
@@ -38,19 +39,14 @@ def relationships_of(
     label: str | None = None,
     before_id: int | None = None,
 ) -> list[Record]:
-    """The newest links between these entities and any other.
-
-    No index has a record's links by age. So only ids are sorted, and just enough of those links are then read.
-    """
-    row, ids = records.c, tuple(entity_ids)
-    sides = {"outgoing": row.source_id.in_(ids), "incoming": row.target_id.in_(ids)}
-    chosen = [sides[direction]] if direction in sides else list(sides.values())
-    typed = [row.label.not_in(_RESERVED), *([row.label == label] if label else [])]
+    """The newest links between these entities and any other."""
+    ids = tuple(entity_ids)
+    columns = {"outgoing": records.c.source_id, "incoming": records.c.target_id}
+    sides = [columns[direction]] if direction in columns else list(columns.values())
     found: list[Record] = []
     while len(found) < limit:
-        older = [] if before_id is None else [row.id + 0 < before_id]
-        newest = (select(row.id).where(side, *typed, *older).order_by((row.id + 0).desc()) for side in chosen)
-        batch = sorted({one for side in newest for one in db.execute(side.limit(limit)).scalars()})[-limit:]
+        newest = (_newest_ids(side, ids, label, before_id).limit(limit) for side in sides)
+        batch = sorted({one for statement in newest for one in db.execute(statement).scalars()})[-limit:]
         links = db.by_id(batch, Query((Link.kind_name,)))
         ends = db.by_id((end for link in links.values() for end in link.ends), _ANY_ENTITY)
         found += [links[one] for one in reversed(batch) if one in links and set(links[one].ends) <= ends.keys()]
@@ -58,6 +54,15 @@ def relationships_of(
             break
         before_id = batch[0]
     return found[:limit]
+
+
+def _newest_ids(side: Column[int], ids: tuple[int, ...], label: str | None, before_id: int | None) -> Select[Any]:
+    """An index has one entity's links by age. For several entities, or one label, just the ids are sorted."""
+    indexed = len(ids) == 1 and not label
+    age = records.c.id if indexed else records.c.id + 0  # a sum, so that the primary key is not walked for its order
+    conditions = [*([records.c.label == label] if label else []), *([] if before_id is None else [age < before_id])]
+    statement = select(records.c.id).where(leading(side, ids), text(MAY_BE_A_RELATIONSHIP), *conditions)
+    return statement.order_by(*([side.desc()] if indexed else []), age.desc())
 
 
 @operation("entities", writes=True)

@@ -131,6 +131,9 @@ def upgrade() -> None:
     op.create_index(
         "links_by_target", "records", ["target_id", "label", "source_id"], **_where("target_id IS NOT NULL")
     )
+    for name, end in (("outgoing_by_age", "source_id"), ("incoming_by_age", "target_id")):
+        condition = f"{end} IS NOT NULL AND label <> 'ABOUT' AND label <> 'SUPERSEDES'"
+        op.create_index(name, "records", [end, "id"], **_where(condition))
     op.create_index(
         "personal_items",
         "records",
