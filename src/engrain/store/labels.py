@@ -12,3 +12,6 @@ PART_OF = "PART_OF"
 """From a task to its plan, and from a criterion to its task."""
 DEPENDS_ON = "DEPENDS_ON"
 """From a task to one that must be done first. Between other records it is an ordinary edge."""
+
+NEVER_RELATIONSHIPS = (ABOUT, SUPERSEDES)
+"""What `about` and a merge make between entities. Two indexes leave these out, so a change needs a migration."""

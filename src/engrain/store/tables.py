@@ -22,6 +22,7 @@ from sqlalchemy import (
     text,
 )
 
+from engrain.store.labels import NEVER_RELATIONSHIPS
 from engrain.times import FOREVER
 
 metadata = MetaData()
@@ -156,7 +157,7 @@ folders = Table(
 folder_roles = Table("folder_roles", metadata, key_part("folder_id", BigInteger), key_part("role_id", BigInteger))
 
 COUNTS_FOR_QUOTA = "scope = 'personal' AND key IS NOT NULL AND deleted_at IS NULL AND NOT implied"
-MAY_BE_A_RELATIONSHIP = "label <> 'ABOUT' AND label <> 'SUPERSEDES'"
+MAY_BE_A_RELATIONSHIP = " AND ".join(f"label <> '{label}'" for label in NEVER_RELATIONSHIPS)
 
 # What a record or link is and who may see it. Today's row governs every past version.
 records = Table(

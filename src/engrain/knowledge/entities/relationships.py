@@ -16,7 +16,7 @@ from engrain.knowledge.listing import DEFAULT_PAGE, MAX_PAGE, next_cursor
 from engrain.knowledge.provenance import Provenance, on_create, on_update
 from engrain.store import gate
 from engrain.store.kinds import Link
-from engrain.store.labels import ABOUT, SUPERSEDES
+from engrain.store.labels import NEVER_RELATIONSHIPS
 from engrain.store.query import Query
 from engrain.store.reader import Reader
 from engrain.store.record import Json, Record
@@ -27,8 +27,6 @@ from engrain.store.writer import Writer
 RelationshipType = Annotated[str, trimmed(100, 1)]
 _ID_ALIAS = {"id": "relationship_id"}
 _ANY_ENTITY = Query((Entity.kind_name,), validity="nearest")
-_RESERVED = (ABOUT, SUPERSEDES)
-"""The links that `about` and a merge make."""
 
 
 def relationships_of(
@@ -60,9 +58,12 @@ def _newest_ids(side: Column[int], ids: tuple[int, ...], label: str | None, befo
     """An index has one entity's links by age. For several entities, or one label, just the ids are sorted."""
     indexed = len(ids) == 1 and not label
     age = records.c.id if indexed else records.c.id + 0  # a sum, so that the primary key is not walked for its order
-    conditions = [*([records.c.label == label] if label else []), *([] if before_id is None else [age < before_id])]
-    statement = select(records.c.id).where(leading(side, ids), text(MAY_BE_A_RELATIONSHIP), *conditions)
-    return statement.order_by(*([side.desc()] if indexed else []), age.desc())
+    statement = select(records.c.id).where(leading(side, ids), text(MAY_BE_A_RELATIONSHIP))
+    if label:
+        statement = statement.where(records.c.label == label)
+    if before_id is not None:
+        statement = statement.where(age < before_id)
+    return statement.order_by(side.desc(), age.desc()) if indexed else statement.order_by(age.desc())
 
 
 @operation("entities", writes=True)
@@ -140,13 +141,13 @@ def delete_entity_relationship(ctx: Context, relationship_id: int) -> Json:
 
 def _find(db: Reader, link_id: int) -> Record | None:
     link = items.find(db, Link, link_id)
-    if link is None or link.label in _RESERVED:
+    if link is None or link.label in NEVER_RELATIONSHIPS:
         return None
     return link if set(link.ends) == db.by_id(link.ends, _ANY_ENTITY).keys() else None
 
 
 def _check_is_free(tx: Writer, source_id: int, label: str, target_id: int) -> None:
-    if label in _RESERVED:
+    if label in NEVER_RELATIONSHIPS:
         raise Invalid(f"{label} is a link that Engrain makes itself. Choose another type, such as {label.lower()}.")
     if same := tx.first(Query((Link.kind_name,), labels=(label,), sources=(source_id,), targets=(target_id,))):
         raise Conflict(f"Relationship {same.id} already says that. Change it with update_entity_relationship.")
