@@ -32,7 +32,7 @@ AWKWARD = [
     ("Fact", {"claim": " Tides turn ", "confidence": "high", "tags": "sea", "kind": "x", "content": 1}),
     ("Preference", {"preference": "Tabs", "importance": 5, "strength": 0.9, "summary": "s" * 300}),
     ("Decision", {"choice": "NATS", "summary": "Queue", "title": "T", "alternatives": ["Redis"], "context": {}}),
-    ("Person", {"name": "Ada", "entity_type": "Team", "notes": 3, "aka": [" A "]}),
+    ("Person", {"name": "Ada", "entity_type": "Team", "notes": 3, "aka": [" A "], "merged_ids": [1]}),
     ("Concept", {"name": "Tide", "custom_type": "x"}),
     ("Project", {"name": "Gauge", "tech_stack": ["Go"], "status": {"phase": 2}}),
     ("Session", {"date": "last Monday", "summary": "Talked", "topics": ["tides"], "recap": 1}),

@@ -109,7 +109,7 @@ def _convert(model: str, source: Path, target: Path) -> None:
     from engrain.search.models.bert_graph import build
 
     try:
-        _read_json(source / TOKENIZER)
+        _read_json(source / TOKENIZER)  # only to see that it is whole
         graph = exported.read_bytes() if exported and not buildable else build(source / _WEIGHTS, config)
     except Exception as error:  # safetensors raises its own
         raise _Damaged(f"The files of the model {model} in {source} are cut off or damaged. Replace them.") from error
